@@ -1,0 +1,80 @@
+// Package config defines the user's settings, which live in config.toml.
+package config
+
+import (
+	"cmp"
+	"time"
+
+	"gate/domain/agent"
+)
+
+// Config is the whole of config.toml.
+type Config struct {
+	Provider    string              `toml:"provider"`
+	Permissions agent.Permissions   `toml:"permissions"`
+	MaxParallel int                 `toml:"max_parallel"`
+	Limits      Limits              `toml:"limits"`
+	Providers   map[string]Provider `toml:"providers"`
+	Projects    map[string]Project  `toml:"projects"` // by the repository's path
+}
+
+// A Provider adjusts a built-in agent or, with ACP, defines a new one.
+type Provider struct {
+	ACP         []string          `toml:"acp"`
+	Transport   agent.Transport   `toml:"transport"`
+	Model       string            `toml:"model"`
+	Effort      string            `toml:"effort"`
+	Home        string            `toml:"home"`
+	Env         map[string]string `toml:"env"`
+	Permissions agent.Permissions `toml:"permissions"`
+}
+
+// A Project overrides settings for one repository.
+type Project struct {
+	Provider    string            `toml:"provider"`
+	Permissions agent.Permissions `toml:"permissions"`
+	Setup       string            `toml:"setup"` // runs in each new worktree
+	Copy        []string          `toml:"copy"`  // ignored files that a worktree needs
+}
+
+// Limits bound what a run may spend.
+type Limits struct {
+	Silence         Seconds `toml:"silence_seconds"`
+	Check           Seconds `toml:"check_seconds"`
+	Setup           Seconds `toml:"setup_seconds"`
+	Permission      Seconds `toml:"permission_seconds"`
+	Claim           Seconds `toml:"claim_seconds"`
+	UsageHold       Seconds `toml:"usage_hold_seconds"`
+	CostUSD         float64 `toml:"cost_usd"`
+	Prompts         int     `toml:"prompts"`
+	Repairs         int     `toml:"repairs"`
+	Attempts        int     `toml:"attempts"`
+	TranscriptBytes int     `toml:"transcript_bytes"`
+}
+
+// Seconds is a span of time as config.toml writes it.
+type Seconds int
+
+// Duration converts s.
+func (s Seconds) Duration() time.Duration { return time.Duration(s) * time.Second }
+
+// Default returns the settings of a user who has no config.toml.
+func Default() Config {
+	return Config{
+		Permissions: agent.Standard,
+		MaxParallel: 3,
+		Limits: Limits{
+			Silence: 240, Check: 1800, Setup: 1800, Permission: 900, Claim: 7200, UsageHold: 900,
+			CostUSD: 5, Prompts: 12, Repairs: 3, Attempts: 5, TranscriptBytes: 8 << 20,
+		},
+	}
+}
+
+// Profile returns the settings under which the named agent works in a project.
+func (c Config) Profile(name string, project Project) agent.Profile {
+	p := c.Providers[name]
+	return agent.Profile{
+		Name: name, ACP: p.ACP, Transport: p.Transport, Model: p.Model, Effort: p.Effort, Home: p.Home,
+		Permissions: cmp.Or(project.Permissions, p.Permissions, c.Permissions),
+	}
+}

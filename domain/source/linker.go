@@ -1,0 +1,142 @@
+package source
+
+import "slices"
+
+// A Linker resolves one file: it answers questions about the tree, and
+// collects the resulting edges.
+//
+// Of another file, a language may read the path, package, settings and
+// imports, and the declarations that Lookup and Members returned, with their
+// expressions. It must not scan that file's Decls or Uses, or depend on its
+// line numbers: changes to those do not make this file link again.
+type Linker struct {
+	Self *File
+
+	tree       *Tree
+	links      Links
+	referenced map[Reference]struct{}
+}
+
+// Link resolves the file at path.
+func (t *Tree) Link(path string) *Links {
+	l := &Linker{Self: t.catalog.File(path), tree: t, referenced: make(map[Reference]struct{})}
+	if l.Self.Language != nil {
+		l.Self.Language.Link(l)
+	}
+	links := l.links
+	links.Reads = distinct(links.Reads)
+	return &links
+}
+
+func distinct(keys []Key) []Key {
+	slices.Sort(keys)
+	return slices.Clone(slices.Compact(keys))
+}
+
+func (l *Linker) read(key Key) { l.links.Reads = append(l.links.Reads, key) }
+
+// File returns the file at path, or nil.
+func (l *Linker) File(path string) *File {
+	l.read(keyOf(askedFile, path, ""))
+	return l.tree.catalog.File(path)
+}
+
+// HasDir reports whether any file lies below dir.
+func (l *Linker) HasDir(dir string) bool {
+	l.read(keyOf(askedDir, dir, ""))
+	return l.tree.catalog.HasDir(dir)
+}
+
+// Files lists the files of a scope, by path. The slice is shared.
+func (l *Linker) Files(scope string) []*File {
+	l.read(keyOf(askedFiles, scope, ""))
+	return l.tree.scope(scope).files
+}
+
+// Lookup returns the declarations with a qualified name in a scope, by path
+// and then in source order. The slice is shared.
+func (l *Linker) Lookup(scope, name string) []Symbol {
+	l.read(keyOf(askedName, scope, name))
+	return slices.Clip(l.tree.scope(scope).byName[name])
+}
+
+// Members returns the declarations directly inside owner, or the top-level
+// ones for "". The slice is shared.
+func (l *Linker) Members(scope, owner string) []Symbol {
+	l.read(keyOf(askedMembers, scope, owner))
+	return slices.Clip(l.tree.scope(scope).byOwner()[owner])
+}
+
+// Imported records an import of a file, or of a directory written as "dir/".
+func (l *Linker) Imported(target string, line int32) {
+	l.links.Imports = append(l.links.Imports, ImportLink{Target: target, Outcome: Resolved, Line: line})
+}
+
+// ImportedExternal records an import of something outside the repository.
+func (l *Linker) ImportedExternal(module string, line int32) {
+	l.links.Imports = append(l.links.Imports, ImportLink{Target: module, Outcome: External, Line: line})
+}
+
+// ImportUnresolved records an import that seems to mean the repository, but
+// whose target could not be established.
+func (l *Linker) ImportUnresolved(module string, line int32) {
+	l.links.Imports = append(l.links.Imports, ImportLink{Target: module, Outcome: Unresolved, Line: line})
+}
+
+// Refer records that a use means a symbol.
+func (l *Linker) Refer(use Use, to Symbol) {
+	if to.Flags.Has(Hidden) {
+		return
+	}
+	reference := Reference{From: use.From, To: to.Target()}
+	if _, seen := l.referenced[reference]; !seen {
+		l.referenced[reference] = struct{}{}
+		reference.Line = use.Line
+		l.links.References = append(l.links.References, reference)
+	}
+}
+
+// Miss records a use of name whose meaning could not be established. A use
+// that is known to mean something outside the repository is no miss.
+func (l *Linker) Miss(use Use, name string) {
+	l.links.Misses = append(l.links.Misses, Miss{From: use.From, Name: name, Line: use.Line})
+}
+
+// Relate records how a declaration of this file stands to another symbol.
+func (l *Linker) Relate(from DeclID, kind RelationKind, to Symbol) {
+	if !to.Flags.Has(Hidden) {
+		l.links.Relations = append(l.links.Relations, Relation{From: from, Kind: kind, To: to.Target()})
+	}
+}
+
+// Shape records the method set of a structurally typed declaration.
+func (l *Linker) Shape(shape Shape) {
+	l.links.Shapes = append(l.links.Shapes, shape)
+}
+
+// A Memo shares a computation among the files of a tree.
+type Memo[K comparable, V any] struct{ _ byte } // not empty, so that each has its own address
+
+type memoKey struct{ memo, key any }
+
+type remembered struct {
+	value any
+	reads []Key
+}
+
+// Get returns what compute gives for key, and counts its questions as l's own.
+// The result must depend on the key and the tree alone: not on l.Self, and not
+// on a depth limit or cycle guard that was entered before the call.
+func (m *Memo[K, V]) Get(l *Linker, key K, compute func() V) V {
+	if found, ok := l.tree.memos.Load(memoKey{m, key}); ok {
+		r := found.(*remembered)
+		l.links.Reads = append(l.links.Reads, r.reads...)
+		return r.value.(V)
+	}
+	start := len(l.links.Reads)
+	value := compute()
+	reads := distinct(l.links.Reads[start:])
+	l.links.Reads = append(l.links.Reads[:start], reads...)
+	l.tree.memos.Store(memoKey{m, key}, &remembered{value, reads})
+	return value
+}

@@ -1,0 +1,82 @@
+package source
+
+// Links are the edges that leave one file, and what could not be resolved.
+type Links struct {
+	Imports    []ImportLink
+	References []Reference
+	Relations  []Relation
+	Shapes     []Shape
+	Misses     []Miss
+	Reads      []Key // sorted; the links hold until one of these is affected
+}
+
+// An Outcome says where an import led.
+type Outcome uint8
+
+// The outcomes of an import.
+const (
+	Resolved Outcome = iota
+	External
+	Unresolved
+)
+
+// An ImportLink is one import. Several may have the same target.
+type ImportLink struct {
+	Target  string // a path or "dir/" when resolved, else the module as written
+	Outcome Outcome
+	Line    int32
+}
+
+// A Target names a symbol in a way that outlives edits to its file.
+type Target struct{ Path, Name string }
+
+// ID returns the target's node id.
+func (t Target) ID() string { return t.Path + "#" + t.Name }
+
+// Target returns the symbol's lasting name.
+func (s Symbol) Target() Target { return Target{s.File.Path, s.Name} }
+
+// A Reference runs from a declaration to the symbol that it finally means.
+type Reference struct {
+	From DeclID
+	To   Target
+	Line int32
+}
+
+// A RelationKind says how one declaration stands to another.
+type RelationKind uint8
+
+const (
+	// Overrides runs from a method to the base or interface method whose
+	// callers can reach it.
+	Overrides RelationKind = iota + 1
+	// MemberOf runs from a member to its type, where that is in another file.
+	MemberOf
+)
+
+// A Relation joins two declarations.
+type Relation struct {
+	From DeclID
+	Kind RelationKind
+	To   Target
+}
+
+// A Shape is the method set of a type in a language where types satisfy
+// interfaces without naming them. The graph matches shapes with each other.
+type Shape struct {
+	Interface bool
+	Methods   []ShapeMethod
+}
+
+// A ShapeMethod is a method of a shape, declared or promoted.
+type ShapeMethod struct {
+	Signature uint64 // equal for methods with the same name and types
+	Target    Target
+}
+
+// A Miss is a use whose meaning could not be established.
+type Miss struct {
+	From DeclID
+	Name string
+	Line int32
+}

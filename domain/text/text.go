@@ -1,0 +1,95 @@
+// Package text prepares text that came from outside: files, people and agents.
+package text
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode returns a file's content as UTF-8, honouring and removing a byte
+// order mark. Content without one is returned as it is.
+func Decode(content []byte) []byte {
+	// Both transformers replace what they cannot read, so neither fails.
+	decoded, _, _ := transform.Bytes(encoding.BOMOverride(transform.Nop), content)
+	return decoded
+}
+
+// Visible spells out the characters that could hide or reorder their
+// neighbours on a screen. Tabs and line breaks stay.
+func Visible(s string) string {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, hidden) {
+		return s
+	}
+	var b strings.Builder
+	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
+		if hidden(r) {
+			fmt.Fprintf(&b, "<U+%04X>", r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+func hidden(r rune) bool {
+	return r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
+}
+
+// Line returns s as one visible line.
+func Line(s string) string {
+	return Visible(strings.Join(strings.Fields(s), " "))
+}
+
+// Head keeps the first limit bytes of s, and marks a cut with an ellipsis.
+func Head(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:limit], "") + "…"
+}
+
+// Tail keeps the last limit bytes of s, and marks a cut with an ellipsis.
+func Tail(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return "…" + strings.ToValidUTF8(s[len(s)-limit:], "")
+}
+
+// Nearest returns the known name that name is most likely a misspelling of,
+// or "" when none is close.
+func Nearest(name string, known []string) string {
+	name = strings.ToLower(name)
+	nearest, least := "", len(name)/3+2
+	for _, candidate := range known {
+		if gap := len(candidate) - len(name); gap >= least || -gap >= least {
+			continue
+		}
+		if distance := levenshtein.ComputeDistance(name, strings.ToLower(candidate)); distance < least {
+			nearest, least = candidate, distance
+		}
+	}
+	return nearest
+}
+
+// Suggest returns " (did you mean X?)" for the nearest known name, if any.
+func Suggest(name string, known []string) string {
+	if nearest := Nearest(name, known); nearest != "" {
+		return fmt.Sprintf(" (did you mean %q?)", nearest)
+	}
+	return ""
+}
+
+// List joins up to limit items with commas and counts the rest.
+func List(items []string, limit int) string {
+	if len(items) <= limit {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
+}

@@ -1,0 +1,91 @@
+// Package proc starts and ends processes, and holds the locks that show which
+// of them are alive.
+package proc
+
+import (
+	"crypto/rand"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
+)
+
+// treeVariable marks a tree's processes, so that one that left its process
+// group and lost its parent is still found.
+const treeVariable = "GATE_TREE"
+
+// A Tree is a process together with all that it starts.
+type Tree struct {
+	root *os.Process
+	mark string
+}
+
+// Start starts cmd as the root of a tree. The caller waits for cmd as usual,
+// and calls Kill at the latest when the root has ended.
+func Start(cmd *exec.Cmd) (*Tree, error) {
+	mark := treeVariable + "=" + rand.Text()
+	cmd.Env = append(cmd.Environ(), mark)
+	cmd.SysProcAttr = ownGroup()
+	if cmd.WaitDelay == 0 {
+		// Otherwise Wait lasts as long as any descendant holds the output open.
+		cmd.WaitDelay = time.Second
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	return &Tree{cmd.Process, mark}, nil
+}
+
+// Kill ends every process of the tree. It may be called more than once.
+func (t *Tree) Kill() {
+	// Descendants go first: without their parent, unmarked ones cannot be found.
+	KillMarked(t.mark)
+	killGroup(t.root)
+}
+
+// KillMarked ends every other process that has the entry "NAME=value" in its
+// environment, with its descendants.
+func KillMarked(entry string) {
+	// A process may fork between being found and being killed, so look again.
+	for range 50 {
+		doomed := marked(entry)
+		if len(doomed) == 0 {
+			return
+		}
+		for _, p := range doomed {
+			_ = p.Kill() // it may have ended by itself
+		}
+		time.Sleep(2 * time.Millisecond)
+	}
+}
+
+func marked(entry string) []*process.Process {
+	pids, _ := process.Pids()
+	var doomed, others []*process.Process
+	for _, pid := range pids {
+		if int(pid) == os.Getpid() {
+			continue
+		}
+		p := &process.Process{Pid: pid}
+		if hasEntry(p, entry) {
+			doomed = append(doomed, p)
+		} else {
+			others = append(others, p)
+		}
+	}
+	if len(doomed) == 0 {
+		return nil
+	}
+	children := make(map[int32][]*process.Process)
+	for _, p := range others {
+		if parent, err := p.Ppid(); err == nil && !hasEntry(p, detachedEntry) {
+			children[parent] = append(children[parent], p)
+		}
+	}
+	for i := 0; i < len(doomed); i++ {
+		doomed = append(doomed, children[doomed[i].Pid]...)
+	}
+	return slices.Clip(doomed)
+}
