@@ -1,0 +1,146 @@
+// Package git drives the git program.
+package git
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"gate/domain/fault"
+	"gate/domain/text"
+	"gate/store/proc"
+)
+
+// A Repo is one worktree of a repository.
+type Repo struct {
+	Dir    string // the worktree's top
+	Common string // the git folder that all worktrees share
+}
+
+// Discover returns the worktree that holds the file or folder at path.
+func Discover(ctx context.Context, path string) (Repo, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return Repo{}, fault.New(fault.NotARepository, "%q does not exist; name a folder in a git repository", path)
+	}
+	if !info.IsDir() {
+		path = filepath.Dir(path)
+	}
+	out, err := Repo{Dir: path}.line(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
+	if failure, ok := errors.AsType[*exitError](err); ok && (failure.says("not a git repository") || failure.says("work tree")) {
+		return Repo{}, fault.New(fault.NotARepository, "%q is not in a git repository's worktree; go to one, or run `git init` and commit", path)
+	} else if err != nil {
+		return Repo{}, err
+	}
+	top, common, _ := strings.Cut(out, "\n")
+	return Repo{Dir: filepath.Clean(top), Common: filepath.Clean(common)}, nil
+}
+
+// At returns another worktree of the same repository.
+func (r Repo) At(dir string) Repo { return Repo{Dir: dir, Common: r.Common} }
+
+// Head returns the commit that the worktree has checked out.
+func (r Repo) Head(ctx context.Context) (string, error) {
+	commit, err := r.Resolve(ctx, "HEAD")
+	if fault.Is(err, fault.NotFound) {
+		return "", fault.New(fault.NoCommit, "the repository at %q has no commit yet; make one with `git add -A && git commit`", r.Dir)
+	}
+	return commit, err
+}
+
+// Resolve returns the commit that a ref names. The ref may come from anybody.
+func (r Repo) Resolve(ctx context.Context, ref string) (string, error) {
+	if ref == "" || strings.HasPrefix(ref, "-") || strings.ContainsAny(ref, "\x00\r\n") {
+		return "", fault.New(fault.InvalidArgument, "%q is not a git ref; name a branch, a tag or a commit", ref)
+	}
+	commit, err := r.line(ctx, "rev-parse", "--quiet", "--verify", ref+"^{commit}")
+	if exitCode(err) == 1 {
+		return "", fault.New(fault.NotFound, "git knows no commit %q; name a branch, a tag or a commit of this repository", ref)
+	}
+	return commit, err
+}
+
+// ChangedFiles lists the paths that differ between two commits. A rename counts as both of its paths.
+func (r Repo) ChangedFiles(ctx context.Context, from, to string) ([]string, error) {
+	return r.names(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to)
+}
+
+// Environ returns this process's environment without the variables that would
+// point git at another repository, as they do inside a hook.
+func Environ() []string {
+	return proc.Without(os.Environ(), "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR",
+		"GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE", "GIT_PREFIX", "GIT_EXTERNAL_DIFF")
+}
+
+func (r Repo) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", r.Dir}, args...)...)
+	// Reads take no index lock, so they never get in the way of the user's own git.
+	cmd.Env = append(Environ(), "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LANGUAGE=en")
+	return cmd
+}
+
+func (r Repo) run(ctx context.Context, args ...string) ([]byte, error) {
+	return output(ctx, r.command(ctx, args...))
+}
+
+func (r Repo) line(ctx context.Context, args ...string) (string, error) {
+	out, err := r.run(ctx, args...)
+	return strings.TrimRight(string(out), "\r\n"), err
+}
+
+// names runs a command that prints NUL-separated names.
+func (r Repo) names(ctx context.Context, args ...string) ([]string, error) {
+	out, err := r.run(ctx, args...)
+	return splitNUL(out), err
+}
+
+func splitNUL(out []byte) []string {
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
+}
+
+// output runs a command made by Repo.command. It returns stdout even on failure.
+func output(ctx context.Context, cmd *exec.Cmd) ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := cmd.Run()
+	return stdout.Bytes(), failure(ctx, cmd, err, stderr.String())
+}
+
+// failure explains the error of a command made by Repo.command, which may be nil.
+func failure(ctx context.Context, cmd *exec.Cmd, err error, stderr string) error {
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case !exited:
+		return fault.New(fault.GitFailed, "could not run git (%w); install git 2.38 or later and put it on PATH", err)
+	}
+	cause := &exitError{exit.ExitCode(), cmp.Or(text.Tail(text.Line(stderr), 2000), exit.String())}
+	if cause.says("No space left on device") {
+		return fault.New(fault.DiskFull, "git said: %w; free some space, for example with `gate gc`, and try again", cause)
+	}
+	return fault.New(fault.GitFailed, "git %s said: %w; put that right and try again", cmd.Args[3], cause)
+}
+
+type exitError struct {
+	code    int
+	message string
+}
+
+func (e *exitError) Error() string          { return e.message }
+func (e *exitError) says(words string) bool { return strings.Contains(e.message, words) }
+
+// exitCode returns the status with which git failed, or 0.
+func exitCode(err error) int {
+	if failure, ok := errors.AsType[*exitError](err); ok {
+		return failure.code
+	}
+	return 0
+}

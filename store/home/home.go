@@ -1,0 +1,154 @@
+// Package home lays out Gate's data folder.
+package home
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"gate/domain/config"
+	"gate/domain/fault"
+)
+
+// Variable names the data folder in the environment.
+const Variable = "GATE_HOME"
+
+// A Dir is the absolute path of the data folder, which may not exist yet.
+type Dir string
+
+// Locate returns $GATE_HOME, or else Gate's folder in the user's data directory.
+func Locate() (Dir, error) {
+	dir := os.Getenv(Variable)
+	if dir == "" {
+		data, err := userData()
+		if err != nil {
+			return "", fault.New(fault.ConfigInvalid, "there is no data folder (%w); set %s", err, Variable)
+		}
+		dir = filepath.Join(data, "gate")
+	}
+	dir, err := filepath.Abs(Expand(dir))
+	return Dir(dir), err
+}
+
+func userData() (string, error) {
+	switch runtime.GOOS {
+	case "windows":
+		return os.UserCacheDir() // %LocalAppData%
+	case "darwin":
+		return os.UserConfigDir() // ~/Library/Application Support
+	}
+	user, err := os.UserHomeDir()
+	return cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(user, ".local", "share")), err
+}
+
+// Expand replaces a leading "~/" by the user's home folder.
+func Expand(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		if user, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(user, rest)
+		}
+	}
+	return path
+}
+
+// Create makes the folder, for its owner alone.
+func (d Dir) Create() error {
+	err := os.MkdirAll(string(d), 0o700)
+	if err != nil && !fault.Is(err, fault.DiskFull) {
+		return fault.New(fault.ConfigInvalid, "cannot create the data folder (%w); set %s to a folder that you can write", err, Variable)
+	}
+	return err
+}
+
+func (d Dir) path(parts ...string) string {
+	return filepath.Join(append([]string{string(d)}, parts...)...)
+}
+
+// ConfigFile is the user's settings.
+func (d Dir) ConfigFile() string { return d.path("config.toml") }
+
+// StateFile is the database of everything that cannot be rebuilt.
+func (d Dir) StateFile() string { return d.path("state.db") }
+
+// IndexDir holds a project's memory.
+func (d Dir) IndexDir(projectID string) string { return d.path("index", projectID) }
+
+// CacheDir holds what is known about the installed agents.
+func (d Dir) CacheDir() string { return d.path("cache") }
+
+// Worktree is where a step's attempts work.
+func (d Dir) Worktree(stepID string) string { return d.path("worktrees", stepID) }
+
+// Scratch is a folder that lasts as long as a job.
+func (d Dir) Scratch(jobID string) string { return d.path("scratch", jobID) }
+
+// Lock is the file of a named lock.
+func (d Dir) Lock(name string) string { return d.path("locks", name) }
+
+// Log is the transcript of a job, or the page server's output.
+func (d Dir) Log(name string) string { return d.path("logs", name+".log") }
+
+// Artifact is a file that was submitted as evidence.
+func (d Dir) Artifact(evidenceID string) string { return d.path("artifacts", evidenceID) }
+
+// PageAddress is the file that says where the page listens.
+func (d Dir) PageAddress() string { return d.path("page.addr") }
+
+// Config reads the user's settings.
+func (d Dir) Config() (config.Config, error) {
+	content, err := readAtMost(d.ConfigFile(), config.MaxBytes+1)
+	if errors.Is(err, fs.ErrNotExist) {
+		return config.Default(), nil
+	} else if err != nil {
+		return config.Config{}, fault.New(fault.ConfigInvalid, "%w; make it a readable file, or remove it", err)
+	}
+	return config.Parse(d.ConfigFile(), content)
+}
+
+func readAtMost(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit))
+}
+
+// Token returns the bearer token, which is made on first use.
+func (d Dir) Token() (string, error) {
+	path := d.path("token")
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if err := d.createToken(path); err != nil {
+			return "", fmt.Errorf("create the token: %w", err)
+		}
+	}
+	content, err := os.ReadFile(path)
+	token := strings.TrimSpace(string(content))
+	if err == nil && token == "" {
+		err = fault.New(fault.ConfigInvalid, "%s is empty; remove it to get a new token", path)
+	}
+	return token, err
+}
+
+// createToken links a finished file into place, so that processes which race agree on one token.
+func (d Dir) createToken(path string) error {
+	if err := d.Create(); err != nil {
+		return err
+	}
+	draft := path + "." + rand.Text()
+	defer func() { _ = os.Remove(draft) }()
+	if err := os.WriteFile(draft, []byte(rand.Text()+rand.Text()+"\n"), 0o600); err != nil {
+		return err
+	}
+	if err := os.Link(draft, path); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,24 @@
+package state
+
+import "time"
+
+// A Project is a connected repository.
+type Project struct {
+	ID        string    `json:"id"`
+	Name      string    `json:"name"`
+	Root      string    `json:"root"`   // the main worktree
+	GitDir    string    `json:"gitDir"` // shared by all worktrees, and so the project's identity
+	Commit    string    `json:"commit"` // HEAD when it was connected; recognises the repository after a move
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+// Projects holds the connected repositories.
+var Projects = Table[Project]{"projects", "project", "project_list shows the connected ones"}
+
+// AllProjects lists the projects, oldest first.
+func (t *Tx) AllProjects() ([]Project, error) { return Projects.where(t, "true") }
+
+// ProjectAt returns the project with a git folder, or a NOT_FOUND fault.
+func (t *Tx) ProjectAt(gitDir string) (Project, error) {
+	return Projects.one(t, gitDir, "git_dir = ?", gitDir)
+}

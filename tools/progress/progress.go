@@ -1,0 +1,24 @@
+// Package progress carries news of a slow call back to whoever made it.
+package progress
+
+import "context"
+
+// An Update says how far a call has come. Total is zero when it is not known.
+type Update struct {
+	Message     string
+	Done, Total int
+}
+
+type listenerKey struct{}
+
+// Listen returns a context whose updates go to listen, from any goroutine.
+func Listen(ctx context.Context, listen func(Update)) context.Context {
+	return context.WithValue(ctx, listenerKey{}, listen)
+}
+
+// Report sends an update to ctx's listener, if it has one.
+func Report(ctx context.Context, update Update) {
+	if listen, ok := ctx.Value(listenerKey{}).(func(Update)); ok {
+		listen(update)
+	}
+}

@@ -1,0 +1,68 @@
+package project
+
+import (
+	"context"
+	"path/filepath"
+
+	"gate/domain/fault"
+	"gate/store/git"
+	"gate/store/state"
+)
+
+// Connect makes the repository that the process was started in a project.
+func (h *Host) Connect(ctx context.Context) (*Project, error) {
+	repo, err := git.Discover(ctx, h.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return h.connect(ctx, repo)
+}
+
+func (h *Host) connect(ctx context.Context, repo git.Repo) (*Project, error) {
+	head, err := repo.Head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	store, err := h.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	root := repo.Dir
+	if filepath.Base(repo.Common) == ".git" {
+		root = filepath.Dir(repo.Common)
+	}
+	err = store.Write(ctx, func(tx *state.Tx) error {
+		record, err := tx.ProjectAt(repo.Common)
+		if fault.Is(err, fault.NotFound) {
+			record, err = movedOrNew(ctx, tx, repo)
+		} else if !gone(record.Root) {
+			return err
+		}
+		if err != nil {
+			return err
+		}
+		record.Name, record.Root, record.GitDir, record.Commit = filepath.Base(root), root, repo.Common, head
+		if err := state.Projects.Put(tx, record); err != nil {
+			return err
+		}
+		return tx.Record(record.ID, "project.connected", record.ID, root)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return h.load(ctx, repo, func(tx *state.Tx) (state.Project, error) { return tx.ProjectAt(repo.Common) })
+}
+
+// movedOrNew returns the project whose repository has moved here, or else a new one.
+func movedOrNew(ctx context.Context, tx *state.Tx, repo git.Repo) (state.Project, error) {
+	known, err := tx.AllProjects()
+	for _, record := range known {
+		if !gone(record.GitDir) {
+			continue
+		}
+		if _, err := repo.Resolve(ctx, record.Commit); err == nil {
+			return record, nil
+		}
+	}
+	return state.Project{ID: state.NewID(idPrefix), CreatedAt: tx.Now}, err
+}

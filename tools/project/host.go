@@ -1,0 +1,51 @@
+// Package project finds the repository that a call is about, and gives tools
+// their way to the stores.
+package project
+
+import (
+	"context"
+	"sync"
+
+	"gate/store/home"
+	"gate/store/state"
+)
+
+// A Host is one process's access to Gate's data. Making one has no side
+// effects: each store is opened on first use.
+type Host struct {
+	Home home.Dir
+	// Dir is where the process was started. Its repository is the default project.
+	Dir string
+	// Serving is set in a process that outlives its calls, where work may go on
+	// in the background and no call may outlast a client's time-out.
+	Serving bool
+	// Launcher starts the processes that outlive this one.
+	Launcher Launcher
+
+	mu    sync.Mutex
+	state *state.Store
+}
+
+// State returns the durable store.
+func (h *Host) State(ctx context.Context) (*state.Store, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.state != nil {
+		return h.state, nil
+	}
+	err := h.Home.Create()
+	if err == nil {
+		h.state, err = state.Open(ctx, h.Home.StateFile())
+	}
+	return h.state, err
+}
+
+// Close closes whatever was opened.
+func (h *Host) Close() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.state == nil {
+		return nil
+	}
+	return h.state.Close()
+}
