@@ -1,0 +1,158 @@
+// Package acp is a client of the Agent Client Protocol, version 1, over a pair
+// of pipes. It knows no vendor and starts no process.
+//
+// See https://agentclientprotocol.com/protocol/overview.
+package acp
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"sync"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"gate/acp/jsonl"
+	"gate/domain/agent"
+)
+
+// Ways in which a request fails, besides a [Refusal].
+var (
+	ErrUnanswered = errors.New("no answer")
+	ErrClosed     = errors.New("the agent closed the connection")
+)
+
+// A Refusal is the error with which an agent answered a request.
+type Refusal struct {
+	Reason    string
+	NeedsAuth bool
+}
+
+func (r *Refusal) Error() string { return r.Reason }
+
+// Options say how a Client deals with its agent.
+type Options struct {
+	// Patience bounds each request other than a prompt.
+	Patience time.Duration
+	// Observe receives every event but End.
+	Observe func(agent.Event)
+	// Permit answers a request for permission.
+	Permit func(context.Context, agent.Permission) bool
+	// Extend, if set, sees the _meta of each update, where vendors add their own facts.
+	Extend func(meta json.RawMessage)
+}
+
+// A Client holds one session with an agent.
+type Client struct {
+	options  Options
+	conn     *sdk.Connection
+	canLoad  bool
+	settings settings
+
+	mu      sync.Mutex
+	session sdk.SessionId
+	turn    *turn   // nil between prompts
+	cost    float64 // the session's total so far
+}
+
+// Connect returns a client that writes to an agent's input and reads its output.
+func Connect(input io.Writer, output io.Reader, options Options) *Client {
+	c := &Client{options: options}
+	c.conn = sdk.NewConnection(c.answer, input, &inbox{lines: jsonl.NewReader(output), update: c.update})
+	c.conn.SetLogger(slog.New(slog.DiscardHandler))
+	return c
+}
+
+// An inbox passes requests and responses on to the SDK, and handles updates as
+// it reads them. That slows a hasty agent down, where the SDK would queue 1,024
+// updates and then hang up.
+type inbox struct {
+	lines   *jsonl.Reader
+	update  func(params json.RawMessage)
+	pending bytes.Buffer
+}
+
+func (in *inbox) Read(p []byte) (int, error) {
+	for in.pending.Len() == 0 {
+		line, err := in.lines.Next()
+		if err != nil {
+			return 0, err
+		}
+		// A banner without a line feed ends up before the first message.
+		line = line[max(bytes.IndexByte(line, '{'), 0):]
+		var message struct {
+			ID, Params json.RawMessage
+			Method     string
+		}
+		switch {
+		case json.Unmarshal(line, &message) != nil:
+		case message.Method == sdk.ClientMethodSessionUpdate:
+			in.update(message.Params)
+		case message.ID != nil, message.Method == "$/cancel_request":
+			in.pending.Write(line)
+			in.pending.WriteByte('\n')
+		}
+	}
+	return in.pending.Read(p)
+}
+
+// ask sends a request that the agent should answer at once.
+func ask[T any](ctx context.Context, c *Client, method string, params any) (T, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, c.options.Patience, fmt.Errorf("%w in %s", ErrUnanswered, c.options.Patience))
+	defer cancel()
+	select {
+	case r := <-send[T](c, method, params):
+		if r.err != nil {
+			return r.value, fmt.Errorf("%s: %w", method, r.err)
+		}
+		return r.value, nil
+	case <-ctx.Done():
+		var none T
+		return none, fmt.Errorf("%s: %w", method, context.Cause(ctx))
+	}
+}
+
+type reply[T any] struct {
+	value T
+	err   error
+}
+
+// send does not wait, because even writing blocks on an agent that has stopped reading.
+func send[T any](c *Client, method string, params any) <-chan reply[T] {
+	replies := make(chan reply[T], 1)
+	go func() {
+		value, err := sdk.SendRequest[T](c.conn, context.Background(), method, params)
+		replies <- reply[T]{value, explain(err)}
+	}()
+	return replies
+}
+
+// explain finds the reason in an error, whose data each agent shapes in its own way.
+func explain(err error) error {
+	failure, ok := errors.AsType[*sdk.RequestError](err)
+	if !ok {
+		return err
+	}
+	if bytes.Contains(failure.Data, []byte("peer disconnected")) {
+		return ErrClosed
+	}
+	reason := failure.Message
+	if detail := textOf(failure.Data); detail != "" {
+		reason += ": " + detail
+	}
+	return &Refusal{Reason: reason, NeedsAuth: failure.Code == sdk.NewAuthRequired(nil).Code}
+}
+
+// textOf returns a JSON string's content, and any other value as it is written.
+func textOf(value json.RawMessage) string {
+	var s string
+	if json.Unmarshal(value, &s) == nil || string(value) == "{}" {
+		return s
+	}
+	return string(value)
+}

@@ -1,0 +1,151 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"gate/acp/jsonl"
+	"gate/domain/agent"
+)
+
+// A toolCall gathers what an agent says about one call, which comes in pieces.
+type toolCall struct {
+	title     string
+	kind      sdk.ToolKind
+	input     json.RawMessage
+	paths     []string
+	output    string
+	announced bool
+}
+
+// merge applies a change to its call, whether or not that was introduced before.
+func (t *turn) merge(change sdk.ToolCallUpdate) *toolCall {
+	call := t.calls[change.ToolCallId]
+	if call == nil {
+		call = new(toolCall)
+		t.calls[change.ToolCallId] = call
+	}
+	call.title = cmp.Or(valueOf(change.Title), call.title)
+	call.kind = cmp.Or(valueOf(change.Kind), call.kind)
+	if input := valueOf(change.RawInput); textOf(input) != "" {
+		call.input = input
+	}
+	for _, location := range valueOf(change.Locations) {
+		call.touch(location.Path)
+	}
+	var output strings.Builder
+	for _, content := range valueOf(change.Content) {
+		switch {
+		case content.Diff != nil:
+			call.touch(content.Diff.Path)
+		case content.Content != nil && content.Content.Content.Text != nil:
+			output.WriteString(content.Content.Content.Text.Text)
+		}
+	}
+	call.output = cmp.Or(output.String(), textOf(valueOf(change.RawOutput)), call.output)
+	return call
+}
+
+func valueOf[T any](patch sdk.Patch[T]) T {
+	value, _ := patch.Value()
+	return value
+}
+
+func (call *toolCall) touch(path string) {
+	if path != "" && !slices.Contains(call.paths, path) {
+		call.paths = append(call.paths, path)
+	}
+}
+
+// announce returns the call's event the first time, and a sign of life after that.
+func (call *toolCall) announce() agent.Event {
+	if call.announced {
+		return agent.Event{Kind: agent.Alive}
+	}
+	call.announced = true
+	return agent.Event{Kind: agent.ToolCall, Text: strings.TrimSpace(call.title + " " + textOf(call.input))}
+}
+
+// advance applies a change and returns its events. A pending call is not yet
+// announced, since its input may still be on the way.
+func (t *turn) advance(change sdk.ToolCallUpdate) []agent.Event {
+	call := t.merge(change)
+	switch status := valueOf(change.Status); status {
+	case sdk.ToolCallStatusInProgress:
+		return []agent.Event{call.announce()}
+	case sdk.ToolCallStatusCompleted, sdk.ToolCallStatusFailed:
+		delete(t.calls, change.ToolCallId)
+		return []agent.Event{call.announce(), {Kind: agent.ToolResult, Text: call.output, Failed: status == sdk.ToolCallStatusFailed}}
+	}
+	return []agent.Event{{Kind: agent.Alive}}
+}
+
+// answer serves the agent's requests, of which only one is offered.
+func (c *Client) answer(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
+	if method != sdk.ClientMethodSessionRequestPermission {
+		return nil, sdk.NewMethodNotFound(method)
+	}
+	var request sdk.RequestPermissionRequest
+	if err := json.Unmarshal(params, &request); err != nil {
+		return nil, sdk.NewInvalidParams(err.Error())
+	}
+	// An "always" option is never allowed: the agent would stop asking.
+	for _, kind := range c.decide(ctx, request.ToolCall) {
+		for _, offered := range request.Options {
+			if offered.Kind == kind {
+				return sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeSelected(offered.OptionId)}, nil
+			}
+		}
+	}
+	return sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeCancelled()}, nil
+}
+
+// decide returns the kinds of option that may be chosen, or none if the turn is over.
+func (c *Client) decide(ctx context.Context, change sdk.ToolCallUpdate) []sdk.PermissionOptionKind {
+	c.mu.Lock()
+	t := c.turn
+	if t == nil {
+		c.mu.Unlock()
+		return nil
+	}
+	call := t.merge(change)
+	permission := call.permission()
+	c.options.Observe(call.announce())
+	c.mu.Unlock()
+
+	held, cancel := context.WithCancel(t.ctx)
+	defer cancel()
+	defer context.AfterFunc(ctx, cancel)()
+	// A command that was cut on its way here cannot be judged.
+	allowed := len(permission.Command) < jsonl.MaxString/8 && c.options.Permit(held, permission)
+	switch {
+	case held.Err() != nil:
+		return nil
+	case allowed:
+		return []sdk.PermissionOptionKind{sdk.PermissionOptionKindAllowOnce}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	t.denied = true
+	return []sdk.PermissionOptionKind{sdk.PermissionOptionKindRejectOnce}
+}
+
+func (call *toolCall) permission() agent.Permission {
+	p := agent.Permission{Action: agent.Other, Title: call.title, Paths: slices.Clone(call.paths)}
+	switch call.kind {
+	case sdk.ToolKindRead, sdk.ToolKindSearch, sdk.ToolKindThink:
+		p.Action = agent.Read
+	case sdk.ToolKindEdit, sdk.ToolKindDelete, sdk.ToolKindMove:
+		p.Action = agent.Edit
+	case sdk.ToolKindExecute:
+		var input struct{ Command json.RawMessage }
+		_ = json.Unmarshal(call.input, &input)
+		p.Action, p.Command = agent.Execute, cmp.Or(textOf(input.Command), call.title)
+	}
+	return p
+}
