@@ -1,12 +1,22 @@
 // Package progress carries news of a slow call back to whoever made it.
 package progress
 
-import "context"
+import (
+	"context"
+	"fmt"
+)
 
 // An Update says how far a call has come. Total is zero when it is not known.
 type Update struct {
 	Message     string
 	Done, Total int
+}
+
+func (u Update) String() string {
+	if u.Total == 0 {
+		return u.Message
+	}
+	return fmt.Sprintf("%s (%d of %d)", u.Message, u.Done, u.Total)
 }
 
 type listenerKey struct{}

@@ -134,3 +134,20 @@ func (t Tool) Call(ctx context.Context, host *project.Host, arguments json.RawMe
 	}
 	return result, nil
 }
+
+// WithDefault returns the arguments with one more, unless they have it already.
+// Arguments that are no JSON object are left for Call to refuse.
+func WithDefault(arguments json.RawMessage, name, value string) json.RawMessage {
+	var given map[string]json.RawMessage
+	if len(arguments) > 0 && json.Unmarshal(arguments, &given) != nil {
+		return arguments
+	}
+	if given == nil {
+		given = make(map[string]json.RawMessage)
+	}
+	if current := string(given[name]); current == "" || current == "null" {
+		given[name], _ = json.Marshal(value) // a string always encodes
+	}
+	arguments, _ = json.Marshal(given) // and so does what was just decoded
+	return arguments
+}

@@ -1,0 +1,142 @@
+package gatetest
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"gate/store/proc"
+)
+
+// Files maps paths in a repository to their content.
+type Files map[string]string
+
+// Shop is a small repository to start from.
+var Shop = Files{
+	".gitignore":       "__pycache__/\n.env\n",
+	"AGENTS.md":        "Money is always held in whole cents.\n",
+	"cart.py":          "def total(prices):\n    return sum(prices)\n",
+	"checkout.py":      "from cart import total\n\n\ndef pay(prices):\n    return total(prices)\n",
+	"test_checkout.py": "from checkout import pay\n\nassert pay([1, 2]) == 3\n",
+	"weather.py":       "def forecast():\n    return 'rain'\n",
+}
+
+// A User has a home, a repository and no setting or credential of the real user.
+type User struct {
+	TB     testing.TB
+	Folder string // holds everything else
+	Home   string
+	Data   string // GATE_HOME
+	Repo   string // where commands run
+	Base   string // the first commit
+	Env    []string
+	Exe    string
+}
+
+// NewUser returns a user whose repository has one commit of files, or none for nil.
+// Every process that the user's commands leave behind ends with the test.
+func NewUser(tb testing.TB, files Files) *User {
+	tb.Helper()
+	folder := must(filepath.EvalSymlinks(tb.TempDir()))(tb)
+	u := &User{TB: tb, Folder: folder, Home: filepath.Join(folder, "home"), Repo: filepath.Join(folder, "my shop"), Exe: Binary(tb)}
+	u.Data = filepath.Join(u.Home, "gate")
+	u.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + u.Home, "GATE_HOME=" + u.Data, "LANG=C.UTF-8",
+		"GIT_CONFIG_NOSYSTEM=1", "GORACE=halt_on_error=1 atexit_sleep_ms=0",
+	}
+	tb.Cleanup(u.KillAll)
+	check(tb, os.MkdirAll(u.Home, 0o700))
+	check(tb, os.MkdirAll(u.Repo, 0o700))
+	u.Git("init", "-q", "-b", "main")
+	if files != nil {
+		u.Base = u.Commit(files)
+	}
+	return u
+}
+
+// In returns the same user at work in another folder.
+func (u *User) In(dir string) *User {
+	moved := *u
+	moved.Repo = dir
+	return &moved
+}
+
+// KillAll kills every process that the user started, without warning.
+func (u *User) KillAll() { proc.KillMarked("GATE_HOME=" + u.Data) }
+
+// Git runs git in the repository and returns its trimmed output.
+func (u *User) Git(args ...string) string {
+	u.TB.Helper()
+	git := exec.Command("git", append([]string{"-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)...)
+	git.Dir, git.Env = u.Repo, u.Env
+	out, err := git.CombinedOutput()
+	if err != nil {
+		u.TB.Fatalf("git %v: %v\n%s", args, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// Write writes files into the repository.
+func (u *User) Write(files Files) {
+	u.TB.Helper()
+	for name, content := range files {
+		path := filepath.Join(u.Repo, name)
+		check(u.TB, os.MkdirAll(filepath.Dir(path), 0o700))
+		check(u.TB, os.WriteFile(path, []byte(content), 0o600))
+	}
+}
+
+// Commit writes files, commits everything and returns the commit.
+func (u *User) Commit(files Files) string {
+	u.TB.Helper()
+	u.Write(files)
+	u.Git("add", "-A")
+	u.Git("commit", "-q", "--allow-empty", "-m", "Change")
+	return u.Git("rev-parse", "HEAD")
+}
+
+// Configure replaces config.toml.
+func (u *User) Configure(toml string) { u.In(u.Data).Write(Files{"config.toml": toml}) }
+
+// Command returns a gate command that is ready to start.
+func (u *User) Command(args ...string) *exec.Cmd {
+	cmd := exec.Command(u.Exe, args...)
+	cmd.Dir, cmd.Env = u.Repo, u.Env
+	return cmd
+}
+
+// Try runs gate and returns its output and exit code.
+func (u *User) Try(args ...string) (stdout, stderr string, code int) {
+	u.TB.Helper()
+	var out, errs bytes.Buffer
+	cmd := u.Command(args...)
+	cmd.Stdout, cmd.Stderr = &out, &errs
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		u.TB.Fatal(err)
+	}
+	return out.String(), errs.String(), cmd.ProcessState.ExitCode()
+}
+
+// Gate runs gate, requires success and returns its output.
+func (u *User) Gate(args ...string) string {
+	u.TB.Helper()
+	stdout, stderr, code := u.Try(args...)
+	if code != 0 {
+		u.TB.Fatalf("gate %v exited with %d: %s", args, code, stderr)
+	}
+	return stdout
+}
+
+// Until waits for a condition. The deadline only ends a test that would hang.
+func Until(tb testing.TB, what string, done func() bool) {
+	tb.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(40 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			tb.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"gate/domain/agent"
+	"gate/domain/text"
+	"gate/server"
+	"gate/tools/tool"
+)
+
+func (a *app) callCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "call TOOL [JSON]",
+		Short: "Call any tool and print its result",
+		Long:  "Call any tool and print its result as JSON. The arguments are a JSON object, or - to read one\nfrom standard input. An idempotency key is made for you unless you give one.",
+		Example: `  gate call memory_search '{"query": "cart total"}'
+  gate call timeline_draft - < plan.json`,
+		Args: cobra.RangeArgs(1, 2),
+		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+			tools, _ := server.Select(server.Selection{})
+			if len(args) > 0 {
+				tools = nil
+			}
+			return tools.Names(), cobra.ShellCompDirectiveNoFileComp
+		},
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			var arguments []byte
+			if len(args) == 2 {
+				arguments = []byte(args[1])
+			}
+			if string(arguments) == "-" {
+				if arguments, err = io.ReadAll(io.LimitReader(a.stdin, server.MaxMessageBytes)); err != nil {
+					return err
+				}
+			}
+			result, err := a.call(command.Context(), args[0], text.Decode(arguments))
+			if err != nil {
+				return err
+			}
+			return a.printJSON(result)
+		},
+	}
+}
+
+func inRun() bool { return os.Getenv(agent.RunVariable) != "" }
+
+func (a *app) call(ctx context.Context, name string, arguments []byte) (json.RawMessage, error) {
+	tools, err := server.Select(server.Selection{InRun: inRun()})
+	if err != nil {
+		return nil, err
+	}
+	t, err := tools.Find(name)
+	if err != nil {
+		return nil, err
+	}
+	if slices.Contains(t.Input().Required, tool.KeyArgument) {
+		arguments = tool.WithDefault(arguments, tool.KeyArgument, rand.Text())
+	}
+	ctx, done := a.showProgress(ctx)
+	defer done()
+	return t.Call(ctx, a.host, arguments)
+}
+
+// ask calls a tool with typed arguments and returns its typed result.
+func ask[Out, In any](ctx context.Context, a *app, name string, in In) (out Out, err error) {
+	arguments, err := json.Marshal(in)
+	if err != nil {
+		return out, err
+	}
+	result, err := a.call(ctx, name, arguments)
+	if err != nil {
+		return out, err
+	}
+	return out, json.Unmarshal(result, &out)
+}

@@ -1,0 +1,120 @@
+// Package cli is Gate's command line.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"gate/domain/fault"
+	"gate/domain/text"
+	"gate/server"
+	"gate/store/home"
+	"gate/tools/project"
+)
+
+// Exit codes.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+// An app is what the commands share.
+type app struct {
+	host           *project.Host
+	stdin          io.Reader
+	stdout, stderr *os.File
+	json           bool
+}
+
+// Main runs the command that args name, and returns the exit code.
+func Main(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	root := a.root()
+	root.SetArgs(args)
+	understood := false
+	root.PersistentPreRunE = func(*cobra.Command, []string) error {
+		understood = true
+		return a.locate()
+	}
+	command, err := root.ExecuteContextC(ctx)
+	if a.host != nil {
+		err = errors.Join(err, a.host.Close())
+	}
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		return exitInterrupted
+	case !understood:
+		fmt.Fprintf(a.stderr, "%s: %s; see `%s --help`\n", fault.InvalidArgument, text.Line(err.Error()), command.CommandPath())
+		return exitUsage
+	}
+	fmt.Fprintln(a.stderr, text.Visible(fault.From(err).Error()))
+	return exitFailed
+}
+
+func (a *app) locate() error {
+	dir, err := os.Getwd()
+	if err != nil {
+		dir = string(os.PathSeparator) // the folder is gone, but calls can still name their project
+	}
+	data, err := home.Locate()
+	a.host = &project.Host{Home: data, Dir: dir}
+	return err
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "gate",
+		Short: "An exact memory of your repository for coding agents, and plans that prove their work",
+		Example: `  gate install      register Gate with your coding agents
+  gate index        connect this repository and build its memory
+  gate open         review what waits for you, in a browser`,
+		Version:       server.Version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print results as JSON")
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("Serve",
+		a.mcpCommand(),
+		a.callCommand(),
+	)
+	group("Memory",
+		a.indexCommand(),
+	)
+	group("Set-up and care",
+		a.versionCommand(),
+	)
+	return root
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print Gate's version", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			type build struct {
+				Version string `json:"version"`
+			}
+			return show(a, build{server.Version()}, func(b build) { a.printf("gate %s\n", b.Version) })
+		},
+	}
+}

@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"gate/server"
+)
+
+func (a *app) mcpCommand() *cobra.Command {
+	selection := server.Selection{InRun: inRun()}
+	command := &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve MCP over standard input and output",
+		Long:  "Serve MCP over standard input and output. This is the command that a coding agent starts.",
+		Example: `  claude mcp add -s user gate -- gate mcp
+  gate mcp --toolsets memory --read-only`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			tools, err := server.Select(selection)
+			if err != nil {
+				return err
+			}
+			a.host.Serving = true
+			return server.ServeStdio(command.Context(), server.NewMCP(a.host, tools), a.stdin, a.stdout)
+		},
+	}
+	command.Flags().StringSliceVar(&selection.Toolsets, "toolsets", nil, "offer only these of memory, planning, runs and board")
+	command.Flags().BoolVar(&selection.ReadOnly, "read-only", false, "offer only tools that change nothing")
+	return command
+}

@@ -1,0 +1,100 @@
+package server
+
+import (
+	"context"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"gate/domain/fault"
+	"gate/tools/progress"
+	"gate/tools/project"
+	"gate/tools/tool"
+)
+
+const instructions = `Gate is an exact memory of this repository, and runs plans that a human accepts.
+1. Look before you edit: memory_search finds code, memory_impact shows what depends on it, memory_context gathers what a goal needs.
+2. Propose with timeline_draft. Pass your own plan; give each step its files and a command that checks it.
+3. Show the human the reviewUrl. Only they can accept, in a browser paired by ` + "`gate open`" + `; planning_get waits for that.
+4. After "Accept and run" the steps run by themselves. After "Accept", call step_start, or step_claim and step_submit to do one yourself.
+5. Follow with timeline_get and run_get. Gate runs the checks; approved steps collect on the plan's branch, which the human merges.
+Errors start with a CODE and say what to do. Results say it in "next". In another worktree, pass its path as "project".`
+
+// NewMCP returns an MCP server for the given tools.
+func NewMCP(host *project.Host, tools Tools) *mcp.Server {
+	server := mcp.NewServer(&mcp.Implementation{Name: "gate", Title: "Gate", Version: Version()}, &mcp.ServerOptions{Instructions: instructions})
+	server.AddReceivingMiddleware(survivePanics)
+	for _, t := range tools {
+		server.AddTool(describe(t), handler(host, t))
+	}
+	return server
+}
+
+func describe(t tool.Tool) *mcp.Tool {
+	return &mcp.Tool{
+		Name: t.Name, Description: t.Description, InputSchema: t.Input(), OutputSchema: t.Output(),
+		Annotations: &mcp.ToolAnnotations{
+			ReadOnlyHint: t.ReadOnly, DestructiveHint: &t.Destructive, OpenWorldHint: &t.RunsAgent,
+			IdempotentHint: true, // by key or by content
+		},
+	}
+}
+
+func handler(host *project.Host, t tool.Tool) mcp.ToolHandler {
+	return func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		ctx, stop := reportProgress(ctx, request)
+		defer stop()
+		result, err := t.Call(ctx, host, request.Params.Arguments)
+		if err != nil {
+			return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: err.Error()}}}, nil
+		}
+		// Some clients show the model only the text, others only the structure.
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(result)}}, StructuredContent: result}, nil
+	}
+}
+
+// reportProgress forwards a call's updates, a few a second, until stop is called.
+func reportProgress(ctx context.Context, request *mcp.CallToolRequest) (_ context.Context, stop func()) {
+	token := request.Params.GetProgressToken()
+	if token == nil {
+		return ctx, func() {}
+	}
+	var (
+		mu      sync.Mutex
+		sent    float64 // the protocol wants a number that always grows, which a phase's count does not
+		last    time.Time
+		stopped bool
+	)
+	listen := func(update progress.Update) {
+		mu.Lock()
+		defer mu.Unlock()
+		if stopped || time.Since(last) < 250*time.Millisecond {
+			return
+		}
+		sent, last = sent+1, time.Now()
+		// A client that has gone misses nothing that matters.
+		_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: sent, Message: update.String()})
+	}
+	return progress.Listen(ctx, listen), func() {
+		mu.Lock()
+		defer mu.Unlock()
+		stopped = true
+	}
+}
+
+func survivePanics(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (result mcp.Result, err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				slog.Error("request panicked", "method", method, "cause", cause, "stack", string(debug.Stack()))
+				message := fault.New(fault.Internal, "%s hit a bug in Gate (%v); please report it", method, cause).Error()
+				result, err = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: message}
+			}
+		}()
+		return next(ctx, method, request)
+	}
+}

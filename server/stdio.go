@@ -1,0 +1,172 @@
+package server
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"gate/domain/fault"
+	"gate/domain/text"
+	"gate/tools/tool"
+)
+
+const (
+	// MaxMessageBytes bounds one message of a client, on any transport.
+	MaxMessageBytes = 2 * tool.MaxArgumentBytes
+	// lastReplies is how long calls that are under way get after the end of input.
+	lastReplies = 3 * time.Second
+)
+
+// ServeStdio serves one client until its input ends.
+//
+// The SDK's own transport ends the session at the first line that it cannot
+// read, and drops the replies that are due at the end of input. This one
+// answers such a line with an error, and finishes its replies.
+func ServeStdio(ctx context.Context, server *mcp.Server, in io.Reader, out io.Writer) error {
+	c := &stdio{out: out, incoming: make(chan jsonrpc.Message), closed: make(chan struct{}), due: map[jsonrpc.ID]bool{}}
+	go c.readAll(bufio.NewReaderSize(in, 64<<10))
+	if err := server.Run(ctx, c); ctx.Err() == nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
+}
+
+type stdio struct {
+	incoming  chan jsonrpc.Message
+	closed    chan struct{}
+	closeOnce sync.Once
+
+	mu  sync.Mutex
+	out io.Writer
+	due map[jsonrpc.ID]bool
+}
+
+func (c *stdio) Connect(context.Context) (mcp.Connection, error) { return c, nil }
+
+func (c *stdio) SessionID() string { return "" }
+
+func (c *stdio) Close() error {
+	c.closeOnce.Do(func() { close(c.closed) })
+	return nil
+}
+
+func (c *stdio) Read(ctx context.Context) (jsonrpc.Message, error) {
+	select {
+	case message := <-c.incoming:
+		return message, nil
+	case <-c.closed:
+		return nil, io.EOF
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (c *stdio) Write(_ context.Context, message jsonrpc.Message) error {
+	line, err := jsonrpc.EncodeMessage(message)
+	if err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if response, ok := message.(*jsonrpc.Response); ok {
+		delete(c.due, response.ID)
+	}
+	_, err = c.out.Write(append(line, '\n'))
+	return err
+}
+
+func (c *stdio) readAll(in *bufio.Reader) {
+	defer c.Close()
+	for {
+		line, err := readLine(in)
+		if len(bytes.TrimSpace(line)) > 0 {
+			c.receive(line)
+		}
+		if err != nil {
+			break
+		}
+	}
+	for deadline := time.Now().Add(lastReplies); c.owesReplies() && time.Now().Before(deadline); {
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+// readLine reads a whole line, and keeps little more of it than MaxMessageBytes.
+func readLine(in *bufio.Reader) (line []byte, err error) {
+	for {
+		piece, err := in.ReadSlice('\n')
+		if len(line) <= MaxMessageBytes {
+			line = append(line, piece...)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return line, err
+		}
+	}
+}
+
+func (c *stdio) receive(line []byte) {
+	if len(line) > MaxMessageBytes {
+		c.refuse(line, jsonrpc.CodeInvalidRequest, fault.New(fault.TooLarge, "a message may have %d bytes; send less", MaxMessageBytes))
+		return
+	}
+	line = text.Decode(line)
+	message, err := jsonrpc.DecodeMessage(line)
+	if err != nil {
+		code := int64(jsonrpc.CodeInvalidRequest)
+		if !json.Valid(line) {
+			code = jsonrpc.CodeParseError
+		}
+		c.refuse(line, code, fault.New(fault.InvalidArgument, "%s; send one JSON-RPC message on each line", text.Head(err.Error(), 200)))
+		return
+	}
+	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
+		c.mu.Lock()
+		c.due[request.ID] = true
+		c.mu.Unlock()
+	}
+	select {
+	case c.incoming <- message:
+	case <-c.closed:
+	}
+}
+
+func (c *stdio) owesReplies() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.due) > 0
+}
+
+// refuse answers a line that the SDK never sees.
+func (c *stdio) refuse(line []byte, code int64, cause error) {
+	reason, _ := json.Marshal(jsonrpc.Error{Code: code, Message: cause.Error()}) // a number and a string
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	fmt.Fprintf(c.out, `{"jsonrpc":"2.0","id":%s,"error":%s}`+"\n", requestID(line), reason)
+}
+
+// requestID finds the id of a message that may be cut short, so that its sender stops waiting.
+func requestID(line []byte) json.RawMessage {
+	decoder := json.NewDecoder(bytes.NewReader(line))
+	if first, _ := decoder.Token(); first == json.Delim('{') {
+		for {
+			var value json.RawMessage
+			key, err := decoder.Token()
+			if err != nil || decoder.Decode(&value) != nil {
+				break
+			}
+			if key == "id" && (value[0] == '"' || value[0] >= '0' && value[0] <= '9') {
+				return value
+			}
+		}
+	}
+	return json.RawMessage("null")
+}

@@ -1,0 +1,71 @@
+// Package server holds the ways into Gate, which are thin drivers of one table of tools.
+package server
+
+import (
+	"slices"
+	"strings"
+
+	"gate/domain/fault"
+	"gate/domain/text"
+	"gate/tools/tool"
+)
+
+// Toolsets is the table of every tool.
+var Toolsets = []tool.Set{}
+
+// A Selection narrows the table.
+type Selection struct {
+	Toolsets []string // none means all
+	ReadOnly bool
+	InRun    bool // the caller is an agent that Gate started
+}
+
+// allowedInRun is the one change that an agent may make while Gate runs it.
+const allowedInRun = "gate_submit_evidence"
+
+// Tools is the part of the table that a caller may use.
+type Tools []tool.Tool
+
+// Select returns the tools of a selection.
+func Select(s Selection) (Tools, error) {
+	var known []string
+	var tools Tools
+	for _, set := range Toolsets {
+		known = append(known, set.Name)
+		if len(s.Toolsets) > 0 && !slices.Contains(s.Toolsets, set.Name) {
+			continue
+		}
+		for _, t := range set.Tools {
+			if t.ReadOnly || !s.ReadOnly && (!s.InRun || t.Name == allowedInRun) {
+				tools = append(tools, t)
+			}
+		}
+	}
+	for _, name := range s.Toolsets {
+		if !slices.Contains(known, name) {
+			return nil, fault.New(fault.InvalidArgument, "there is no toolset %q; choose among %s", name, strings.Join(known, ", "))
+		}
+	}
+	return tools, nil
+}
+
+// Names lists the tools' names.
+func (tools Tools) Names() []string {
+	names := make([]string, len(tools))
+	for i, t := range tools {
+		names[i] = t.Name
+	}
+	return names
+}
+
+// Find returns the tool with a name.
+func (tools Tools) Find(name string) (tool.Tool, error) {
+	names := tools.Names()
+	if i := slices.Index(names, name); i >= 0 {
+		return tools[i], nil
+	}
+	if all, _ := Select(Selection{}); slices.Contains(all.Names(), name) {
+		return tool.Tool{}, fault.New(fault.Forbidden, "%s is switched off here, as changes are inside a run; use one of %s", name, strings.Join(names, ", "))
+	}
+	return tool.Tool{}, fault.New(fault.NotFound, "there is no tool %q%s; use one of %s", text.Head(name, 80), text.Suggest(name, names), strings.Join(names, ", "))
+}
