@@ -1,0 +1,108 @@
+package golang
+
+import (
+	"path"
+
+	"gate/domain/source"
+)
+
+// A linker resolves one file.
+type linker struct {
+	*source.Linker
+	self            *unit
+	units           map[*source.File]*unit
+	compatibilities map[[2]string]bool
+	depth           int
+}
+
+// A unit is a file whose expressions are being evaluated.
+type unit struct {
+	*source.File
+	pkg      *pkg
+	module   *module // nil until an import needs it
+	imported []*pkg  // by position in Imports, nil until needed
+	operands map[source.ExprID]operand
+}
+
+func link(base *source.Linker) {
+	l := &linker{Linker: base, units: map[*source.File]*unit{}, compatibilities: map[[2]string]bool{}}
+	l.self = l.unit(l.Self)
+	l.linkImports()
+	l.linkUses()
+	l.linkDeclarations()
+}
+
+func (l *linker) unit(file *source.File) *unit {
+	u := l.units[file]
+	if u == nil {
+		u = &unit{File: file, imported: make([]*pkg, len(file.Imports)), operands: map[source.ExprID]operand{}}
+		if file.Language == nil {
+			u.pkg = outsidePackage(l.Linker, file.Path)
+		} else {
+			dir := path.Dir(file.Path)
+			u.pkg = &pkg{path: dir, name: file.Package, scope: packageScope + dir}
+		}
+		l.units[file] = u
+	}
+	return u
+}
+
+func (l *linker) linkImports() {
+	for i, imported := range l.Self.Imports {
+		switch p := l.imported(l.self, i); p.outcome {
+		case source.Resolved:
+			l.Imported(p.path+"/", imported.Line)
+		case source.External:
+			l.ImportedExternal(imported.Path, imported.Line)
+		case source.Unresolved:
+			l.ImportUnresolved(imported.Path, imported.Line)
+		}
+	}
+}
+
+func (l *linker) linkUses() {
+	type outcome struct {
+		found        []member
+		missed, done bool
+	}
+	outcomes := make([]outcome, len(l.Self.Exprs))
+	for _, use := range l.Self.Uses {
+		e, o := l.Self.Exprs[use.Expr], &outcomes[use.Expr]
+		if !o.done {
+			o.done = true
+			switch e.Op {
+			case source.OpName, source.OpSelect, opKey:
+				b := l.bind(l.self, e)
+				o.found, o.missed = b.found, b.missed
+			case opIndex:
+				l.shapeInstance(l.eval(l.self, use.Expr).typ)
+			}
+		}
+		for _, m := range o.found {
+			l.Refer(use, m.Symbol)
+		}
+		if o.missed {
+			l.Miss(use, e.Name)
+		}
+	}
+}
+
+func (l *linker) linkDeclarations() {
+	for i := range l.Self.Decls {
+		d := &l.Self.Decls[i]
+		switch owner := d.Owner(); {
+		case owner == "" && isType(d) && !d.Flags.Has(alias):
+			l.shape(l.declared(source.Symbol{Decl: d, File: l.Self}).typ)
+		case d.Kind == source.Method:
+			for _, t := range l.declaredIn(l.self.pkg, owner, l.Self) {
+				if t.File != l.Self && isType(t.Decl) {
+					l.Relate(source.DeclID(i), source.MemberOf, t)
+				}
+			}
+		}
+	}
+}
+
+func isType(d *source.Decl) bool {
+	return d.Kind == source.Struct || d.Kind == source.Interface || d.Kind == source.Type
+}
