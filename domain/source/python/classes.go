@@ -1,0 +1,180 @@
+//go:build cgo
+
+package python
+
+import (
+	"slices"
+
+	"gate/domain/source"
+)
+
+// member returns what reading an attribute of an object means.
+func (r *resolver) member(o object, name string) value {
+	switch o.kind {
+	case isModule:
+		return r.attribute(o.module, name)
+	case class, instance, super:
+		skip := 0
+		if o.kind == super {
+			skip, o.receiver = 1, true
+		}
+		found := r.inherited(o.symbol, name, skip)
+		if found.kind == named {
+			found.owner = new(o)
+		}
+		return value{found}
+	case library:
+		return value{{kind: library, name: o.name + "." + name}}
+	case foreign:
+		return one(opaque)
+	case plain:
+		return one(plain)
+	case sequence, mapping, tuple, accessor:
+		return value{{kind: accessor, name: name, owner: new(o)}}
+	}
+	return one(unknown)
+}
+
+// described applies the descriptor protocol to what a class attribute holds.
+func (r *resolver) described(o object) value {
+	if o.kind == instance && r.inherited(o.symbol, "__get__", 0).kind == named {
+		return r.callMethod(o, "__get__").each(func(got object) value {
+			if got.symbol == o.symbol {
+				return nil // the descriptor returns itself only when read from the class
+			}
+			return value{got}
+		})
+	}
+	return value{o}
+}
+
+type classMember struct {
+	class *source.Decl
+	name  string
+	skip  int
+}
+
+// inherited finds a member in the lineage of a class, past its first skip classes.
+func (r *resolver) inherited(of source.Symbol, name string, skip int) object {
+	key := classMember{of.Decl, name, skip}
+	found, ok := r.members[key]
+	if !ok {
+		found = r.firstIn(r.lineage(of)[skip:], name)
+		r.members[key] = found
+	}
+	return found
+}
+
+func (r *resolver) firstIn(lineage []object, name string) (found object) {
+	for _, ancestor := range lineage {
+		symbol, ok := r.own(ancestor, name)
+		switch {
+		case ok && found.kind == named:
+			// Assigning on self goes through an inherited property.
+			if symbol.Flags.Has(property) {
+				found.symbol = symbol
+			}
+			if !symbol.Flags.Has(onInstance) {
+				return found
+			}
+		case ok:
+			if found = (object{kind: named, symbol: symbol}); !symbol.Flags.Has(onInstance) {
+				return found
+			}
+		case ancestor.kind == class || found.kind == named:
+		case ancestor.kind == unknown:
+			return object{}
+		case isSpecial(name):
+			return object{kind: opaque}
+		default:
+			found.kind = opaque // unless a later mixin has it
+		}
+	}
+	return found
+}
+
+// own returns a member that an ancestor declares itself.
+func (r *resolver) own(ancestor object, name string) (source.Symbol, bool) {
+	if ancestor.kind == class {
+		if symbols := r.Lookup(ancestor.symbol.Scope(), ancestor.symbol.Name+"."+name); len(symbols) > 0 {
+			return symbols[0], true
+		}
+	}
+	return source.Symbol{}, false
+}
+
+// maxLineage bounds the ancestors of a class. Further ones are unknown.
+const maxLineage = 64
+
+// lineage returns a class and its ancestors in method resolution order.
+func (r *resolver) lineage(of source.Symbol) []object {
+	if known, ok := r.ancestors[of.Decl]; ok {
+		return known
+	}
+	self := object{kind: class, symbol: of}
+	r.ancestors[of.Decl] = []object{self, {}} // what a class that inherits from itself gets
+	if r.depth > maxDepth {
+		return r.ancestors[of.Decl]
+	}
+	r.depth++
+	var orders [][]object
+	var bases []object
+	for i, expr := range of.File.Elements(of.Bases) {
+		base, ok := baseOf(r.value(of.File, expr))
+		if !ok || i >= maxLineage {
+			continue
+		}
+		order := []object{base}
+		if base.kind == class {
+			order = r.lineage(base.symbol)
+		}
+		orders, bases = append(orders, order), append(bases, base)
+	}
+	r.depth--
+	r.ancestors[of.Decl] = merge(self, append(orders, bases))
+	return r.ancestors[of.Decl]
+}
+
+// baseOf returns the ancestor that a base stands for, and whether it brings members.
+func baseOf(v value) (object, bool) {
+	switch {
+	case len(v) == 0:
+		return object{}, true
+	case slices.ContainsFunc(v[1:], func(o object) bool { return o.kind != library || v[0].kind != library }):
+		return object{}, true // one of several
+	case v[0].kind == class:
+		return object{kind: class, symbol: v[0].symbol}, true
+	case v[0].kind == library:
+		return v[0], !isMarker(v[0].name)
+	case v[0].kind == form:
+		return object{kind: library}, len(v[0].part(0)) > 0
+	}
+	return object{}, true
+}
+
+// merge is C3 linearisation. Where Python would refuse the order, the rest is unknown.
+func merge(self object, orders [][]object) []object {
+	merged := []object{self}
+	for {
+		orders = slices.DeleteFunc(orders, func(order []object) bool { return len(order) == 0 })
+		if len(orders) == 0 {
+			return merged
+		}
+		next := slices.IndexFunc(orders, func(candidate []object) bool {
+			return candidate[0].kind != class ||
+				!slices.ContainsFunc(orders, func(order []object) bool { return slices.Contains(order[1:], candidate[0]) })
+		})
+		if next < 0 || len(merged) == maxLineage {
+			return append(merged, object{})
+		}
+		head := orders[next][0]
+		for i, order := range orders {
+			if order[0] == head {
+				orders[i] = order[1:]
+			}
+		}
+		if head.kind == class || !slices.ContainsFunc(orders, func(order []object) bool { return slices.Contains(order, head) && head.name != "" }) {
+			merged = append(merged, head)
+		}
+	}
+}

@@ -1,0 +1,141 @@
+//go:build cgo
+
+package python
+
+import (
+	"strings"
+
+	"gate/domain/source"
+)
+
+// A resolver links one file.
+type resolver struct {
+	*source.Linker
+	modules   map[importKey]*module
+	globals   map[member]value
+	meanings  map[located]value
+	held      map[*source.Decl]value
+	ancestors map[*source.Decl][]object
+	members   map[classMember]object
+	depth     int
+}
+
+type located struct {
+	file *source.File
+	id   source.ExprID
+}
+
+type member struct {
+	file *source.File
+	name string
+}
+
+func link(l *source.Linker) {
+	r := &resolver{
+		Linker: l, modules: map[importKey]*module{}, globals: map[member]value{},
+		meanings: make(map[located]value, len(l.Self.Uses)*2), held: map[*source.Decl]value{},
+		ancestors: map[*source.Decl][]object{}, members: map[classMember]object{},
+	}
+	for _, i := range l.Self.Imports {
+		r.linkImport(i)
+	}
+	for _, use := range l.Self.Uses {
+		r.linkUse(use)
+	}
+	for id := range l.Self.Decls {
+		if d := &l.Self.Decls[id]; d.Kind == source.Method && !d.Flags.Has(source.Hidden) {
+			r.linkOverrides(source.DeclID(id))
+		}
+	}
+}
+
+func (r *resolver) linkImport(i source.Import) {
+	m := r.module(r.Self, i.Path)
+	if i.Name != "" && i.Name != star && len(m.folders) > 0 {
+		sub := r.submodule(m, i.Name)
+		isSub := func(o object) value {
+			if o.kind == isModule && o.module.file == sub.file {
+				m = sub
+			}
+			return nil
+		}
+		if sub.file != nil || m.file == nil && len(sub.folders) > 0 {
+			r.imported(r.Self, m, i.Name).each(isSub)
+		}
+	}
+	switch {
+	case m.file == r.Self:
+	case m.file != nil:
+		r.Imported(m.file.Path, i.Line)
+	case m.outcome == source.External:
+		r.ImportedExternal(i.Path, i.Line)
+	case len(m.folders) > 0 && i.Name != star && (i.Name == "" || m.name != i.Path):
+		r.Imported(m.folders[0]+"/", i.Line)
+	default:
+		r.ImportUnresolved(i.Path, i.Line)
+	}
+}
+
+func (r *resolver) linkUse(use source.Use) {
+	id := use.Expr
+	if e := r.Self.Exprs[id]; e.Op == source.OpCall {
+		id = e.X
+		r.linkCall(use, r.value(r.Self, id))
+	}
+	meaning := r.meaning(r.Self, id)
+	for _, o := range meaning {
+		if o.kind == named {
+			r.refer(use, o.symbol)
+		}
+	}
+	switch e := r.Self.Exprs[id]; e.Op {
+	case source.OpName, source.OpSelect, opOuter, opImport:
+		if !meaning.known() && !isSpecial(e.Name) {
+			r.Miss(use, e.Name)
+		}
+	}
+}
+
+// linkCall refers to the methods that calling a class or an instance runs.
+func (r *resolver) linkCall(use source.Use, callee value) {
+	for _, o := range callee {
+		var method object
+		switch o.kind {
+		case class:
+			method = r.inherited(o.symbol, "__init__", 0)
+		case instance:
+			method = r.inherited(o.symbol, "__call__", 0)
+		}
+		if method.kind == named {
+			r.refer(use, method.symbol)
+		}
+	}
+}
+
+func (r *resolver) refer(use source.Use, to source.Symbol) {
+	if use.From == source.TopLevel || to.File != r.Self || to.Name != r.Self.Decls[use.From].Name {
+		r.Refer(use, to)
+	}
+}
+
+func (r *resolver) linkOverrides(id source.DeclID) {
+	owner, name := source.SplitName(r.Self.Decls[id].Name)
+	if name == "__init__" || name == "__new__" {
+		return // a base's constructor is called by name, and so never reaches this one
+	}
+	for _, o := range r.declared(r.Self, owner) {
+		if o.symbol.Kind != source.Class {
+			continue
+		}
+		for _, base := range r.lineage(o.symbol)[1:] {
+			if method, ok := r.own(base, name); ok {
+				r.Relate(id, source.Overrides, method)
+			}
+		}
+	}
+}
+
+// isSpecial reports whether a name is of the kind that Python itself provides.
+func isSpecial(name string) bool {
+	return strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__")
+}
