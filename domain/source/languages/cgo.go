@@ -2,9 +2,14 @@
 
 package languages
 
-import "gate/domain/source"
+import (
+	"gate/domain/source"
+	"gate/domain/source/python"
+)
 
 // Complete says whether this build has every language.
 const Complete = true
 
-var parsedByTreeSitter = []*source.Language{}
+var parsedByTreeSitter = []*source.Language{
+	python.Language,
+}
