@@ -4,6 +4,7 @@ package languages
 
 import (
 	"gate/domain/source"
+	"gate/domain/source/javascript"
 	"gate/domain/source/python"
 )
 
@@ -11,5 +12,6 @@ import (
 const Complete = true
 
 var parsedByTreeSitter = []*source.Language{
+	javascript.Language,
 	python.Language,
 }

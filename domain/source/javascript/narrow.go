@@ -1,0 +1,97 @@
+//go:build cgo
+
+package javascript
+
+import "gate/domain/source"
+
+const (
+	maxPath       = 80 // bytes in a path such as this.a.b that a condition can narrow
+	maxConditions = 8  // operators that narrowing looks through
+)
+
+func (x *extractor) ifStatement(n node) {
+	condition, consequence, alternative := n.Field("condition"), n.Field("consequence"), n.Field("alternative")
+	x.expression(condition, 0)
+	branch := func(body node, holds bool) {
+		defer x.leave(x.enter())
+		x.narrow(condition, holds, 0)
+		x.statement(body)
+	}
+	branch(consequence, true)
+	if alternative.Exists() {
+		branch(alternative, false)
+	} else if x.level.block != 0 && exits(consequence) {
+		x.narrow(condition, false, 0) // for the rest of the block
+	}
+}
+
+func exits(n node) bool {
+	if n.Kind() == "statement_block" {
+		n = last(n)
+	}
+	switch n.Kind() {
+	case "return_statement", "throw_statement", "continue_statement", "break_statement":
+		return true
+	}
+	return false
+}
+
+// narrow binds anew what a condition tests with instanceof or a type guard,
+// given whether the condition holds.
+func (x *extractor) narrow(condition node, holds bool, depth int) {
+	if depth == maxConditions {
+		return
+	}
+	n := unparenthesized(condition)
+	switch operator := n.Field("operator").Kind(); {
+	case operator == "!":
+		x.narrow(n.Field("argument"), !holds, depth+1)
+	case operator == "&&" && holds, operator == "||" && !holds:
+		x.narrow(n.Field("left"), holds, depth+1)
+		x.narrow(n.Field("right"), holds, depth+1)
+	case operator == "instanceof":
+		if class := x.path(n.Field("right")); class != 0 {
+			x.guard(n.Field("left"), x.op(opGuard, x.op(opNew, class, 0), 0), holds)
+		}
+	case n.Kind() == "call_expression" && x.typed:
+		subject := n.Field("arguments").First()
+		if function := x.path(n.Field("function")); function != 0 && subject.Exists() {
+			x.guard(subject, x.op(source.OpCall, function, x.List(x.path(subject))), holds)
+		}
+	}
+}
+
+func (x *extractor) guard(subject node, guard exprID, holds bool) {
+	if !isPath(subject) || subject.Kind() == "this" {
+		return
+	}
+	var narrowed binding
+	if subject.Kind() == "identifier" {
+		narrowed = x.lookup(x.values, subject)
+	}
+	op := opExclude
+	if holds {
+		op = opNarrow
+	}
+	narrowed.value = x.op(op, x.path(subject), guard)
+	x.bind(x.values, subject.Text(), narrowed)
+}
+
+// isPath reports whether n is a name, or a short chain of members on one.
+func isPath(n node) bool {
+	if len(n.Bytes()) > maxPath {
+		return false
+	}
+	for n.Kind() == "member_expression" {
+		n = n.Field("object")
+	}
+	return n.Kind() == "identifier" || n.Kind() == "this"
+}
+
+// path returns the value of n if it is a path, which is safe to walk twice.
+func (x *extractor) path(n node) exprID {
+	if !isPath(n) {
+		return 0
+	}
+	return x.expression(n, 0)
+}
