@@ -35,16 +35,19 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Reason }
 
-// Options say how a Client deals with its agent.
+// Options say how a Client deals with its agent. All are required. Apart from
+// Permit, the functions are called one at a time, and only during a Prompt.
 type Options struct {
 	// Patience bounds each request other than a prompt.
 	Patience time.Duration
-	// Observe receives every event but End.
+	// Observe receives what the agent says and does.
 	Observe func(agent.Event)
 	// Permit answers a request for permission.
 	Permit func(context.Context, agent.Permission) bool
-	// Extend, if set, sees the _meta of each update, where vendors add their own facts.
-	Extend func(meta json.RawMessage)
+	// Cost receives what the session has cost so far, in US dollars.
+	Cost func(total float64)
+	// Meta receives the _meta of each update, where vendors add their own facts.
+	Meta func(json.RawMessage)
 }
 
 // A Client holds one session with an agent.
@@ -52,12 +55,11 @@ type Client struct {
 	options  Options
 	conn     *sdk.Connection
 	canLoad  bool
+	session  sdk.SessionId
 	settings settings
 
-	mu      sync.Mutex
-	session sdk.SessionId
-	turn    *turn   // nil between prompts
-	cost    float64 // the session's total so far
+	mu   sync.Mutex
+	turn *turn // nil between prompts
 }
 
 // Connect returns a client that writes to an agent's input and reads its output.

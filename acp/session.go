@@ -1,21 +1,34 @@
 package acp
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"encoding/json"
 	"fmt"
-	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
-
-	"gate/domain/agent"
 )
 
 // A Server is an MCP server, on standard input and output, that the agent may use.
 type Server struct {
 	Name    string
 	Command []string
-	Env     []string // NAME=value
+	Env     map[string]string
+}
+
+// A Setup is what a session works with.
+type Setup struct {
+	Dir     string
+	Servers []Server
+	Meta    json.RawMessage // the vendor's own options
+}
+
+// opening is the request of both session/new and session/load.
+type opening struct {
+	SessionID  sdk.SessionId   `json:"sessionId,omitempty"`
+	Cwd        string          `json:"cwd"`
+	McpServers []sdk.McpServer `json:"mcpServers"`
+	Meta       json.RawMessage `json:"_meta,omitempty"`
 }
 
 // Initialize agrees on the protocol. The agent is offered neither files nor a
@@ -32,48 +45,39 @@ func (c *Client) Initialize(ctx context.Context) error {
 	return err
 }
 
-// Start begins a new session in dir.
-func (c *Client) Start(ctx context.Context, dir string, servers []Server) error {
-	opened, err := ask[settings](ctx, c, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: dir, McpServers: describe(servers)})
-	if err != nil {
-		return err
-	}
-	if opened.SessionID == "" {
-		return errors.New("session/new: the answer names no session")
-	}
-	c.adopt(opened)
-	return nil
+// Start begins a new session.
+func (c *Client) Start(ctx context.Context, setup Setup) error {
+	return c.open(ctx, sdk.AgentMethodSessionNew, "", setup)
 }
 
 // Load continues an earlier session. The history that the agent replays yields no events.
-func (c *Client) Load(ctx context.Context, id, dir string, servers []Server) error {
+func (c *Client) Load(ctx context.Context, id string, setup Setup) error {
 	if !c.canLoad {
 		return &Refusal{Reason: "the agent cannot load a session"}
 	}
-	request := sdk.LoadSessionRequest{SessionId: sdk.SessionId(id), Cwd: dir, McpServers: describe(servers)}
-	opened, err := ask[settings](ctx, c, sdk.AgentMethodSessionLoad, request)
+	return c.open(ctx, sdk.AgentMethodSessionLoad, sdk.SessionId(id), setup)
+}
+
+func (c *Client) open(ctx context.Context, method string, id sdk.SessionId, setup Setup) error {
+	opened, err := ask[settings](ctx, c, method, opening{id, setup.Dir, describe(setup.Servers), setup.Meta})
 	if err != nil {
 		return err
 	}
-	opened.SessionID = request.SessionId
-	c.adopt(opened)
+	c.settings, c.session = opened, cmp.Or(id, opened.SessionID)
+	if c.session == "" {
+		return fmt.Errorf("%s: the answer names no session", method)
+	}
 	return nil
 }
 
-func (c *Client) adopt(opened settings) {
-	c.settings = opened
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.session = opened.SessionID
-	c.options.Observe(agent.Event{Kind: agent.Started, Text: string(c.session)})
-}
+// Session returns the id of the session, once it is open.
+func (c *Client) Session() string { return string(c.session) }
 
 func describe(servers []Server) []sdk.McpServer {
 	described := []sdk.McpServer{}
 	for _, server := range servers {
 		stdio := sdk.McpServerStdio{Name: server.Name, Command: server.Command[0], Args: server.Command[1:]}
-		for _, entry := range server.Env {
-			name, value, _ := strings.Cut(entry, "=")
+		for name, value := range server.Env {
 			stdio.Env = append(stdio.Env, sdk.EnvVariable{Name: name, Value: value})
 		}
 		described = append(described, sdk.McpServer{Stdio: &stdio})

@@ -13,6 +13,10 @@ import (
 	"gate/domain/agent"
 )
 
+// maxCommand is the length from which a command is refused, since it may have been
+// cut on its way here. One byte can take six in JSON.
+const maxCommand = jsonl.MaxString / 6
+
 // A toolCall gathers what an agent says about one call, which comes in pieces.
 type toolCall struct {
 	title     string
@@ -121,8 +125,7 @@ func (c *Client) decide(ctx context.Context, change sdk.ToolCallUpdate) []sdk.Pe
 	held, cancel := context.WithCancel(t.ctx)
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
-	// A command that was cut on its way here cannot be judged.
-	allowed := len(permission.Command) < jsonl.MaxString/8 && c.options.Permit(held, permission)
+	allowed := len(permission.Command) < maxCommand && c.options.Permit(held, permission)
 	switch {
 	case held.Err() != nil:
 		return nil
@@ -136,16 +139,33 @@ func (c *Client) decide(ctx context.Context, change sdk.ToolCallUpdate) []sdk.Pe
 }
 
 func (call *toolCall) permission() agent.Permission {
-	p := agent.Permission{Action: agent.Other, Title: call.title, Paths: slices.Clone(call.paths)}
+	p := agent.Permission{Action: agent.Other, Title: call.title, Input: textOf(call.input), Paths: slices.Clone(call.paths)}
 	switch call.kind {
 	case sdk.ToolKindRead, sdk.ToolKindSearch, sdk.ToolKindThink:
 		p.Action = agent.Read
 	case sdk.ToolKindEdit, sdk.ToolKindDelete, sdk.ToolKindMove:
 		p.Action = agent.Edit
 	case sdk.ToolKindExecute:
-		var input struct{ Command json.RawMessage }
-		_ = json.Unmarshal(call.input, &input)
-		p.Action, p.Command = agent.Execute, cmp.Or(textOf(input.Command), call.title)
+		p.Action, p.Command = agent.Execute, cmp.Or(commandOf(call.input), call.title)
 	}
 	return p
+}
+
+// commandOf finds the command in a tool's input, whose shape the protocol leaves open.
+func commandOf(raw json.RawMessage) string {
+	var input struct {
+		Command  json.RawMessage
+		Commands []string
+	}
+	_ = json.Unmarshal(raw, &input) // a field of another shape stays empty
+	var argv []string
+	if json.Unmarshal(input.Command, &argv) != nil {
+		return cmp.Or(textOf(input.Command), strings.Join(input.Commands, "\n"))
+	}
+	for i, word := range argv {
+		if strings.ContainsAny(word, " \t\n'\"") {
+			argv[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(argv, " ")
 }

@@ -98,15 +98,11 @@ func (c *Client) update(params json.RawMessage) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	spent := 0.0
-	if update.Cost.Currency == "USD" && update.Cost.Amount > c.cost {
-		spent, c.cost = update.Cost.Amount-c.cost, update.Cost.Amount
-	}
 	if c.turn == nil {
 		return // a replay or a greeting
 	}
-	if update.Meta != nil && c.options.Extend != nil {
-		c.options.Extend(update.Meta)
+	if update.Meta != nil {
+		c.options.Meta(update.Meta)
 	}
 	events := []agent.Event{{Kind: agent.Alive}}
 	switch update.SessionUpdate {
@@ -121,8 +117,8 @@ func (c *Client) update(params json.RawMessage) {
 			events = c.turn.advance(change)
 		}
 	case "usage_update":
-		if spent > 0 {
-			events[0] = agent.Event{Kind: agent.Used, Usage: agent.Usage{CostUSD: spent}}
+		if update.Cost.Currency == "USD" {
+			c.options.Cost(update.Cost.Amount)
 		}
 	}
 	for _, event := range events {

@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -15,8 +16,10 @@ import (
 const (
 	// exitGrace is how long an agent has to save its session and leave by itself.
 	exitGrace = 2 * time.Second
-	// stderrBytes is how much of an agent's complaints a message may quote.
-	stderrBytes = 2000
+	// stderrBytes has room for a help, which some agents print there.
+	stderrBytes = 128 << 10
+	// quotedBytes is how much of that a message quotes.
+	quotedBytes = 1500
 )
 
 // A child is a running agent, with all that it starts.
@@ -24,10 +27,10 @@ type child struct {
 	input  io.WriteCloser
 	output *os.File
 	tree   *proc.Tree
-	stderr tail
 
-	gone chan struct{} // closed once the whole tree has ended
-	exit error         // of the root; valid once gone
+	gone   chan struct{} // closed once the whole tree has ended, and the fields below are valid
+	exit   error
+	stderr tail
 }
 
 func startChild(cmd *exec.Cmd) (*child, error) {
@@ -82,21 +85,23 @@ func (c *child) stop(grace time.Duration) {
 	_ = c.output.Close()
 }
 
-// A tail keeps the end of what is written to it.
-type tail struct {
-	mu   sync.Mutex
-	kept string
+// epitaph adds to what is known of a failure how the stopped child ended.
+func (c *child) epitaph(what string) string {
+	if c.exit != nil {
+		what += " (" + c.exit.Error() + ")"
+	}
+	if complaints := strings.TrimSpace(string(c.stderr)); complaints != "" {
+		what += ", and it printed: " + text.Tail(complaints, quotedBytes)
+	}
+	return what
 }
+
+// A tail keeps at least the last stderrBytes of what is written to it.
+type tail []byte
 
 func (t *tail) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.kept = text.Tail(t.kept+string(p), stderrBytes)
+	if *t = append(*t, p...); len(*t) > 2*stderrBytes {
+		*t = slices.Clone((*t)[len(*t)-stderrBytes:])
+	}
 	return len(p), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return strings.TrimSpace(t.kept)
 }

@@ -1,117 +1,121 @@
-// Package providers finds the coding agents on this machine and holds sessions with them.
+// Package providers finds the coding agents on this machine and holds sessions
+// with them, over ACP where they speak it and headless otherwise.
 package providers
 
 import (
 	"cmp"
 	"context"
 	"maps"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
 
-	"gate/acp"
 	"gate/domain/agent"
 	"gate/domain/config"
 	"gate/domain/fault"
 	"gate/domain/text"
+	"gate/providers/catalog"
 )
 
-// A Roster is the agents that a user can choose from.
+// A Roster is the agents that a user can choose from: the catalog's, and those of config.toml.
 type Roster struct {
-	cacheDir string
+	cache    cache
 	settings config.Config
+
+	patience   time.Duration // for each request of a handshake
+	probeLimit time.Duration
 }
 
-// Status is what is known about one agent.
-type Status struct {
-	Name         string          `json:"name"`
-	Availability string          `json:"availability"`
-	Transport    agent.Transport `json:"transport,omitempty"`
-}
-
-// NewRoster returns the roster under the user's settings.
+// NewRoster returns the roster under the user's settings. Processes share what
+// they learn about agents through cacheDir.
 func NewRoster(cacheDir string, settings config.Config) *Roster {
-	return &Roster{cacheDir, settings}
+	return &Roster{cache: cache(cacheDir), settings: settings, patience: 20 * time.Second, probeLimit: 5 * time.Second}
 }
 
-// Choose settles the agent for a plan.
-func (r *Roster) Choose(_ context.Context, project config.Project, name, model string) (agent.Profile, error) {
-	profile := r.settings.Profile(cmp.Or(name, project.Provider, r.settings.Provider, "claude"), project)
-	profile.Model = cmp.Or(model, profile.Model)
-	if len(profile.ACP) == 0 {
-		return agent.Profile{}, fault.New(fault.ProviderUnavailable, "no agent is named %q%s; define it in config.toml",
-			profile.Name, text.Suggest(profile.Name, slices.Sorted(maps.Keys(r.settings.Providers))))
+// Choose settles the agent for a plan: the one that is named here or in the
+// settings, or else the first that is ready. A model overrides the settings.
+func (r *Roster) Choose(ctx context.Context, project config.Project, name, model string) (agent.Profile, error) {
+	if name = cmp.Or(name, project.Provider, r.settings.Provider); name == "" {
+		if name = r.preferred(ctx); name == "" {
+			return agent.Profile{}, fault.New(fault.ProviderUnavailable,
+				"no coding agent is installed; install one that provider_list names, or define one in config.toml")
+		}
 	}
-	if _, err := exec.LookPath(profile.ACP[0]); err != nil {
-		return agent.Profile{}, fault.New(fault.ProviderUnavailable, "%w; install it, or correct config.toml", err)
+	profile := r.settings.Profile(r.spelling(name), project)
+	profile.Model = cmp.Or(model, profile.Model)
+	l, err := r.launch(agent.Request{Profile: profile}, profile.Permissions)
+	if err != nil {
+		return agent.Profile{}, err
+	}
+	if _, err := l.routes(); err != nil {
+		return agent.Profile{}, err
+	}
+	if profile.Model != "" && l.entry.Models.Complete && len(profile.ACP) == 0 {
+		if s := r.probe(ctx, profile.Name); s.ModelsComplete && !slices.Contains(s.Models, profile.Model) {
+			return agent.Profile{}, fault.New(fault.ProviderUnsupported, "%s has no model %q%s; choose one that `%s %s` prints",
+				profile.Name, profile.Model, text.Suggest(profile.Model, s.Models), l.entry.Program, strings.Join(l.entry.Models.List, " "))
+		}
 	}
 	return profile, nil
 }
 
-// List reports on every agent.
-func (r *Roster) List(context.Context) []Status {
-	list := []Status{}
-	for _, name := range slices.Sorted(maps.Keys(r.settings.Providers)) {
-		list = append(list, Status{name, "unknown", agent.ACP})
+// preferred returns the first agent that is ready, or else the most promising that is installed.
+func (r *Roster) preferred(ctx context.Context) string {
+	installed := slices.DeleteFunc(r.names(), func(name string) bool {
+		_, err := r.trial(name)
+		return fault.Is(err, fault.ProviderUnavailable)
+	})
+	if len(installed) == 0 {
+		return ""
 	}
-	return list
-}
-
-// Open starts a session.
-func (r *Roster) Open(ctx context.Context, request agent.Request) (agent.Session, error) {
-	cmd := exec.Command(request.ACP[0], request.ACP[1:]...)
-	cmd.Dir = request.Dir
-	cmd.Env = append(os.Environ(), agent.RunVariable+"="+request.Job, agent.StepVariable+"="+request.Step, "PWD="+request.Dir)
-	for name, value := range request.Env {
-		cmd.Env = append(cmd.Env, name+"="+value)
+	if len(installed) == 1 || r.probe(ctx, installed[0]).Availability == Ready {
+		return installed[0]
 	}
-	c, err := startChild(cmd)
-	if err != nil {
-		return nil, fault.New(fault.ProviderUnavailable, "%w; install it, or correct config.toml", err)
-	}
-	s := &session{child: c, observe: request.Observe}
-	s.client = acp.Connect(c.input, c.output, acp.Options{Patience: 20 * time.Second, Permit: request.Permit, Observe: func(e agent.Event) {
-		if e.Kind == agent.Said {
-			s.answer.WriteString(e.Text)
+	statuses := r.probeAll(ctx, installed)
+	for _, wanted := range []Availability{Ready, Unknown} {
+		if i := slices.IndexFunc(statuses, func(s Status) bool { return s.Availability == wanted }); i >= 0 {
+			return installed[i]
 		}
-		request.Observe(e)
-	}})
-	if err = s.client.Initialize(ctx); err == nil {
-		err = s.client.Start(ctx, request.Dir, nil)
 	}
-	if err != nil {
-		c.stop(0)
-		return nil, fault.New(fault.ProviderFailed, "%w: %s", err, c.stderr.String())
-	}
-	return s, nil
+	return installed[0]
 }
 
-type session struct {
-	child   *child
-	client  *acp.Client
-	observe func(agent.Event)
-	answer  strings.Builder
+// names lists the catalog's agents and then the user's own.
+func (r *Roster) names() []string {
+	var names []string
+	for _, entry := range catalog.All() {
+		names = append(names, entry.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.settings.Providers)) {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
-func (s *session) Resumed() bool { return false }
-
-func (s *session) Prompt(ctx context.Context, prompt string) (string, error) {
-	s.answer.Reset()
-	_, err := s.client.Prompt(ctx, prompt)
-	if err != nil && ctx.Err() == nil {
-		err = fault.New(fault.ProviderFailed, "%w: %s", err, s.child.stderr.String())
+// spelling returns the known name that differs from name at most in case.
+func (r *Roster) spelling(name string) string {
+	names := r.names()
+	if i := slices.IndexFunc(names, func(known string) bool { return strings.EqualFold(known, name) }); i >= 0 && !slices.Contains(names, name) {
+		return names[i]
 	}
-	end := agent.Event{Kind: agent.End}
-	if err != nil {
-		end.Failed, end.Text = true, err.Error()
-	}
-	s.observe(end)
-	return s.answer.String(), err
+	return name
 }
 
-func (s *session) Close() error {
-	s.child.stop(exitGrace)
-	return nil
+// entry returns what is known about the agent of a profile.
+func (r *Roster) entry(profile agent.Profile) (catalog.Agent, error) {
+	entry, known := catalog.Find(profile.Name)
+	switch {
+	case len(profile.ACP) > 0 && entry.ACP == nil:
+		return catalog.Custom(profile.Name), nil
+	case len(profile.ACP) > 0:
+		// The user's command replaces the entry's, whose other precautions still apply.
+		entry.ACP.Base, entry.ACP.Help, entry.Install = catalog.Options{}, nil, catalog.Custom(profile.Name).Install
+	case !known:
+		others := slices.DeleteFunc(r.names(), func(name string) bool { return name == profile.Name })
+		return entry, fault.New(fault.ProviderUnavailable, "no agent is named %q%s; choose one from provider_list, or give it an acp command in config.toml",
+			text.Head(profile.Name, 100), text.Suggest(profile.Name, others))
+	}
+	return entry, nil
 }

@@ -26,5 +26,6 @@ type Permission struct {
 	Action  Action
 	Title   string   // the agent's own description
 	Command string   // of an Execute
+	Input   string   // the tool's input, as the agent wrote it
 	Paths   []string // that it would touch, absolute or relative to the worktree
 }

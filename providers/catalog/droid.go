@@ -1,0 +1,35 @@
+package catalog
+
+import (
+	"gate/domain/agent"
+	"gate/providers/stream"
+)
+
+func droid() Agent {
+	return Agent{
+		Name: "droid", Program: "droid", Version: "0.215.0",
+		Install: "npm install -g droid", Login: "droid", Home: "FACTORY_HOME_OVERRIDE",
+		// Each model has some of these.
+		Efforts: []string{"off", "minimal", "low", "medium", "high", "xhigh", "max"},
+		ACP: &ACP{
+			Resumes: true,
+			Command: Command{Base: args("exec", "--output-format", "acp"), Help: help("exec"), Modes: always(Options{Mode: "normal"})},
+		},
+		Headless: &Headless{
+			Stream: stream.Droid,
+			Command: Command{
+				Base: args("exec", "--output-format", "stream-json"),
+				Help: help("exec"),
+				Modes: map[Mode]Options{
+					// Its "read-only" default runs any command that the model calls harmless.
+					Draft:          args("--only-tools", "Read,LS,Grep,Glob"),
+					agent.Standard: args("--auto", "medium"),
+					agent.Ask:      args("--auto", "low", "--remove-tools", "Execute"),
+					agent.Bypass:   args("--skip-permissions-unsafe"),
+				},
+				Model:  args("--model", "{model}"),
+				Effort: args("--reasoning-effort", "{effort}"),
+			},
+		},
+	}
+}

@@ -1,0 +1,49 @@
+package catalog
+
+import (
+	"gate/domain/agent"
+	"gate/providers/stream"
+)
+
+// noServers switches off every MCP server of Gemini or Qwen, which cannot leave out just one.
+func noServers() Options { return args("--allowed-mcp-server-names", "none") }
+
+func gemini() Agent {
+	deny := func(approval, rule string) Options {
+		return Options{
+			Args:  []string{"--approval-mode", approval, "--policy", "{scratch}/policy.toml"},
+			Files: map[string]string{"policy.toml": "[[rule]]\n" + rule + "\ndecision = \"deny\"\npriority = 999\n"},
+		}
+	}
+	// Leaving plan mode is approved unasked, and unlocks every tool.
+	const commands = `"enter_plan_mode", "exit_plan_mode", "run_shell_command"`
+	readOnly := deny("default", `toolName = [`+commands+`, "write_file", "replace"]`)
+	modes := always(Options{Mode: "default"})
+	modes[Draft] = readOnly
+	return Agent{
+		Name: "gemini", Program: "gemini", Version: "0.72.0",
+		Install: "npm install -g @google/gemini-cli", Login: "gemini", Home: "GEMINI_CLI_HOME",
+		Models: Models{Known: []string{"auto", "pro", "flash", "flash-lite"}},
+		ACP: &ACP{
+			Resumes: true,
+			// It refuses to work in a folder that it has not seen, which every worktree is.
+			Command: Command{Base: args("--acp", "--skip-trust"), Help: help(), Modes: modes, Model: args("--model", "{model}"), NoGate: noServers()},
+		},
+		Headless: &Headless{
+			Stream: stream.Gemini,
+			Command: Command{
+				Base: args("--skip-trust", "--output-format", "stream-json"),
+				Help: help(),
+				Modes: map[Mode]Options{
+					Draft:          readOnly,
+					agent.Standard: deny("yolo", "toolName = \"run_shell_command\"\ncommandPrefix = [\"git push\", \"git merge\"]"),
+					agent.Ask:      deny("auto_edit", `toolName = [`+commands+`]`),
+					agent.Bypass:   args("--approval-mode", "yolo"),
+				},
+				Model:  args("--model", "{model}"),
+				NoGate: noServers(),
+			},
+			Resume: args("--resume", "{session}"),
+		},
+	}
+}
