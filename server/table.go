@@ -7,11 +7,12 @@ import (
 
 	"gate/domain/fault"
 	"gate/domain/text"
+	"gate/tools/memory"
 	"gate/tools/tool"
 )
 
 // Toolsets is the table of every tool.
-var Toolsets = []tool.Set{}
+var Toolsets = []tool.Set{memory.Set}
 
 // A Selection narrows the table.
 type Selection struct {

@@ -22,8 +22,9 @@ type Host struct {
 	// Launcher starts the processes that outlive this one.
 	Launcher Launcher
 
-	mu    sync.Mutex
-	state *state.Store
+	mu       sync.Mutex
+	state    *state.Store
+	memories map[string]*builds // by project id
 }
 
 // State returns the durable store.
@@ -44,6 +45,9 @@ func (h *Host) State(ctx context.Context) (*state.Store, error) {
 func (h *Host) Close() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	for _, memory := range h.memories {
+		memory.close()
+	}
 	if h.state == nil {
 		return nil
 	}

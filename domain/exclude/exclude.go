@@ -1,0 +1,82 @@
+// Package exclude decides which files stay out of memory, and says why.
+package exclude
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+)
+
+// A Reason says why a file was left out, wholly or in part.
+type Reason string
+
+// Reasons for which a path is not in memory at all.
+const (
+	Ignored    Reason = "gateignore"
+	Secret     Reason = "secret"
+	Link       Reason = "link"
+	Repository Reason = "nested repository"
+	Unreadable Reason = "unreadable"
+)
+
+// Reasons for which a file is a node without content.
+const (
+	Binary   Reason = "binary"
+	TooLarge Reason = "too large"
+	Minified Reason = "minified"
+)
+
+// Limits on the size of a file, and on the number of files in a tree.
+const (
+	MaxSourceBytes = 4 << 20 // for a language that Gate parses
+	MaxTextBytes   = 1 << 20
+	MaxFiles       = 500_000
+)
+
+// IsOwn reports whether a path is in the folder that Gate itself writes.
+func IsOwn(file string) bool { return strings.HasPrefix(file, ".gate/") }
+
+var (
+	secretNames = []string{
+		".env", ".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".dockercfg",
+		"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "credentials", "kubeconfig",
+	}
+	secretExtensions = []string{".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".tfstate", ".tfvars"}
+	secretFolders    = []string{".ssh", ".aws", ".gnupg", ".kube", ".secrets"}
+	// These are secret as data only: secrets.py and credentials.go are code.
+	secretStems    = []string{"secret", "secrets", ".secrets", "credentials", ".credentials", "service-account", "service_account", "client_secret"}
+	dataExtensions = []string{"", ".json", ".yaml", ".yml", ".toml", ".ini", ".properties", ".txt", ".xml", ".cfg", ".conf"}
+	templates      = []string{".example", ".sample", ".template", ".dist"}
+)
+
+// IsSecret reports whether a path is of a kind that usually holds credentials.
+func IsSecret(file string) bool {
+	dir, name := path.Split(strings.ToLower(file))
+	ext := path.Ext(name)
+	data := slices.Contains(dataExtensions, ext)
+	for folder := range strings.SplitSeq(dir, "/") {
+		if slices.Contains(secretFolders, folder) || folder == "secrets" && data {
+			return true
+		}
+	}
+	return slices.Contains(secretNames, name) || slices.Contains(secretExtensions, ext) ||
+		strings.HasPrefix(name, ".env.") && !slices.Contains(templates, ext) ||
+		strings.HasSuffix(name, ".tfstate.backup") ||
+		data && slices.Contains(secretStems, strings.TrimSuffix(name, ext))
+}
+
+// ByContent says why a file's content, given as UTF-8, is not worth reading, if it is not.
+func ByContent(name string, content []byte) Reason {
+	const sniffed, longLine = 8000, 500 // git, too, calls a file binary for a NUL in its first 8000 bytes
+	if bytes.IndexByte(content[:min(len(content), sniffed)], 0) >= 0 {
+		return Binary
+	}
+	switch strings.ToLower(path.Ext(name)) {
+	case ".js", ".mjs", ".cjs", ".css", ".map", ".svg":
+		if len(content) > sniffed && len(content) > longLine*bytes.Count(content, []byte("\n")) {
+			return Minified
+		}
+	}
+	return ""
+}

@@ -1,0 +1,48 @@
+package graph
+
+// A Use is an edge by the ids of its ends, which outlive their graph.
+type Use struct{ From, FromFile, To string }
+
+// UsesInto lists the imports of some files and the references to their symbols, from other files.
+func (g *Graph) UsesInto(paths []string) (uses []Use) {
+	for _, path := range paths {
+		file, ok := g.position[path]
+		if !ok {
+			continue
+		}
+		for _, n := range append(g.symbols(file), fileNode(file)) {
+			id := g.ID(n)
+			for _, a := range g.in(n, dependencies) {
+				if a.other.file != file {
+					uses = append(uses, Use{g.ID(a.other), g.Path(a.other), id})
+				}
+			}
+		}
+	}
+	return uses
+}
+
+// ImpactOfDiff is the impact of changing some files, given the uses into them
+// before the change: whoever used something that is now gone is reached too.
+func (g *Graph) ImpactOfDiff(paths []string, before []Use, limit int) Impact {
+	s := g.newSpread()
+	for _, path := range paths {
+		if n, ok := g.Node(path); ok {
+			s.change(n)
+		}
+	}
+	for _, use := range before {
+		if _, stays := g.Node(use.To); stays {
+			continue
+		}
+		n, ok := g.Node(use.From)
+		if !ok {
+			n, ok = g.Node(use.FromFile)
+		}
+		if _, listed := s.lost[n]; ok && !listed {
+			s.lost[n] = use.To
+			s.push(visit{node: n, from: -1, depth: 1, step: refers})
+		}
+	}
+	return s.impact(limit)
+}

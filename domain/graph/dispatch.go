@@ -1,0 +1,123 @@
+package graph
+
+import (
+	"slices"
+
+	"gate/domain/source"
+)
+
+// shapes finds which types satisfy which interfaces, where a language does not say.
+type shapes struct {
+	bySignature map[uint64][]*source.Shape // interfaces and types alike
+	byMethod    map[source.Target][]member
+	known       map[match][]Node
+}
+
+// A member is a method's place in a shape.
+type member struct {
+	shape     *source.Shape
+	signature uint64
+}
+
+type match struct {
+	method Node
+	up     bool
+}
+
+func (g *Graph) loadShapes() *shapes {
+	if g.shapes != nil {
+		return g.shapes
+	}
+	g.shapes = &shapes{map[uint64][]*source.Shape{}, map[source.Target][]member{}, map[match][]Node{}}
+	for file := range g.files {
+		all := g.source.Shapes(file)
+		for i := range all {
+			for _, m := range all[i].Methods {
+				g.shapes.bySignature[m.Signature] = append(g.shapes.bySignature[m.Signature], &all[i])
+				g.shapes.byMethod[m.Target] = append(g.shapes.byMethod[m.Target], member{&all[i], m.Signature})
+			}
+		}
+	}
+	return g.shapes
+}
+
+// bases returns the base and interface methods whose callers can reach a method.
+func (g *Graph) bases(n Node) []Node {
+	var nodes []Node
+	for _, r := range g.source.Edges(int(n.file)).Relations {
+		if r.Kind == source.Overrides && g.nodeOf(n.file, r.From) == n {
+			if to, ok := g.target(r.To); ok {
+				nodes = append(nodes, to)
+			}
+		}
+	}
+	return append(nodes, g.matches(match{n, true})...)
+}
+
+// implementations is the reverse of bases.
+func (g *Graph) implementations(n Node) []Node {
+	var nodes []Node
+	for _, a := range g.in(n, overrides) {
+		nodes = append(nodes, a.other)
+	}
+	return append(nodes, g.matches(match{n, false})...)
+}
+
+// matches goes from a type's method up to those of the interfaces that the
+// type satisfies, or from an interface's method down to those of the types.
+func (g *Graph) matches(m match) []Node {
+	if g.decl(m.method).Kind != source.Method {
+		return nil
+	}
+	s := g.loadShapes()
+	nodes, ok := s.known[m]
+	if ok {
+		return nodes
+	}
+	seen := map[source.Target]bool{{Path: g.Path(m.method), Name: g.decl(m.method).Name}: true}
+	for _, own := range s.byMethod[source.Target{Path: g.Path(m.method), Name: g.decl(m.method).Name}] {
+		if own.shape.Interface == m.up {
+			continue
+		}
+		for _, other := range s.bySignature[own.signature] {
+			if other.Interface != m.up {
+				continue
+			}
+			target := other.Methods[slices.IndexFunc(other.Methods, signed(own.signature))].Target
+			if seen[target] || m.up && !satisfies(own.shape, other) || !m.up && !satisfies(other, own.shape) {
+				continue
+			}
+			seen[target] = true
+			if n, ok := g.target(target); ok {
+				nodes = append(nodes, n)
+			}
+		}
+	}
+	s.known[m] = nodes
+	return nodes
+}
+
+func signed(signature uint64) func(source.ShapeMethod) bool {
+	return func(m source.ShapeMethod) bool { return m.Signature == signature }
+}
+
+func satisfies(concrete, abstract *source.Shape) bool {
+	return len(abstract.Methods) <= len(concrete.Methods) && !slices.ContainsFunc(abstract.Methods, func(m source.ShapeMethod) bool {
+		return !slices.ContainsFunc(concrete.Methods, signed(m.Signature))
+	})
+}
+
+// Bases lists the base and interface methods whose callers can reach a method.
+func (g *Graph) Bases(n Node) []string { return g.related(n, g.bases) }
+
+// Implementations lists the methods that a call of a base or interface method can reach.
+func (g *Graph) Implementations(n Node) []string { return g.related(n, g.implementations) }
+
+func (g *Graph) related(n Node, find func(Node) []Node) (ids []string) {
+	if n.isSymbol() {
+		for _, other := range find(n) {
+			ids = append(ids, g.ID(other))
+		}
+	}
+	return ids
+}

@@ -1,0 +1,118 @@
+package graph
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"gate/domain/fault"
+	"gate/domain/source"
+	"gate/domain/text"
+)
+
+const maxCandidates = 15
+
+// Resolve returns the one node that a query means: an id, the end of a path, or
+// a symbol's name with any of its owners. It never settles for a near match: an
+// unknown or ambiguous query fails, with candidates.
+func (g *Graph) Resolve(query string) (Node, error) {
+	query = strings.TrimSpace(query)
+	if n, ok := g.Node(query); ok {
+		return n, nil
+	}
+	clean := strings.TrimPrefix(strings.NewReplacer(`\`, "/", "::", ".").Replace(query), "./")
+	clean = strings.TrimSuffix(clean, "()")
+	if n, ok := g.Node(clean); ok {
+		return n, nil
+	}
+	if n, ok := g.Node(clean + "/"); ok && strings.Contains(clean, "/") || clean == "." {
+		return n, nil
+	}
+	shown := text.Head(text.Line(query), 200)
+	switch found := g.named(clean, func(a, b string) bool { return a == b }); len(found) {
+	case 1:
+		return found[0], nil
+	case 0:
+		if near := g.near(clean); len(near) > 0 {
+			return Node{}, fault.New(fault.NotFound, "no node is named %q; if you mean one of these, pass its id: %s", shown, g.list(near))
+		}
+		return Node{}, fault.New(fault.NotFound, "no node is named %q; look for it with memory_search, and see what was skipped in memory_status", shown)
+	default:
+		return Node{}, fault.New(fault.Ambiguous, "%d nodes are named %q; pass the id of one: %s", len(found), shown, g.list(found))
+	}
+}
+
+// list names nodes, production code first.
+func (g *Graph) list(nodes []Node) string {
+	var production, tests []string
+	for _, n := range nodes {
+		if IsTest(g.Path(n)) {
+			tests = append(tests, g.ID(n))
+		} else {
+			production = append(production, g.ID(n))
+		}
+	}
+	return text.List(append(production, tests...), maxCandidates)
+}
+
+// named returns the nodes whose path or name ends in the query, by the given equality.
+func (g *Graph) named(query string, equal func(a, b string) bool) (found []Node) {
+	endsIn := func(s, end string, separator byte) bool {
+		cut := len(s) - len(end)
+		return cut >= 0 && (cut == 0 || s[cut-1] == separator) && equal(s[cut:], end)
+	}
+	place, name, placed := strings.Cut(query, "#")
+	if !placed {
+		name = query
+		for i, dir := range g.dirs {
+			if endsIn(dir, strings.TrimSuffix(query, "/")+"/", '/') {
+				found = append(found, Node{noFile, source.DeclID(i)})
+			}
+		}
+	}
+	for i, file := range g.files {
+		if !placed && endsIn(file.Path, query, '/') {
+			found = append(found, fileNode(int32(i)))
+		}
+		if placed && place != "" && !endsIn(file.Path, place, '/') && !endsIn(parentDir(file.Path), strings.TrimSuffix(place, "/")+"/", '/') {
+			continue
+		}
+		decls := g.source.Decls(i)
+		for d := range decls {
+			if endsIn(decls[d].Name, name, '.') && g.nodeOf(int32(i), source.DeclID(d)).decl == source.DeclID(d) {
+				found = append(found, Node{int32(i), source.DeclID(d)})
+			}
+		}
+	}
+	return found
+}
+
+// near returns what a query that names nothing may have been meant as.
+func (g *Graph) near(query string) []Node {
+	last := query[strings.LastIndexAny(query, "#/")+1:]
+	_, member := source.SplitName(last)
+	for _, part := range slices.Compact([]string{query, last, member}) {
+		if found := g.named(part, strings.EqualFold); len(found) > 0 && part != "" {
+			return found
+		}
+	}
+	var names, files []string
+	for i, file := range g.files {
+		files = append(files, path.Base(file.Path))
+		for _, d := range g.source.Decls(i) {
+			if _, name := source.SplitName(d.Name); len(name) >= len(member)-2 && len(name) <= len(member)+2 {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	var file string
+	if member != last {
+		file = text.Nearest(last, files)
+	}
+	if nearest := cmp.Or(file, text.Nearest(member, slices.Compact(names))); nearest != "" {
+		return g.named(nearest, strings.EqualFold)
+	}
+	return nil
+}

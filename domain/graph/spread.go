@@ -1,0 +1,199 @@
+package graph
+
+import (
+	"slices"
+	"strings"
+
+	"gate/domain/source"
+)
+
+// A spread follows a change against the direction of the edges, nearest nodes first.
+type spread struct {
+	*Graph
+	visits  []visit
+	seen    [][]bool  // by file, then DeclID plus one
+	pending [][]visit // by depth
+	// wholeFiles is set when files changed and not just symbols, so that importers of importers count.
+	wholeFiles bool
+	// dispatched are the base methods of the changed ones.
+	dispatched []Node
+	// lost names, for a node, something that it used and that is gone.
+	lost map[Node]string
+}
+
+// A visit is how the change reaches a node.
+type visit struct {
+	node  Node
+	from  int32 // the visit before it, or -1
+	depth int32 // how many times the way leaves a file
+	step  step
+	// possible is set when the way leads through a base method, whose callers may mean another implementation.
+	possible bool
+}
+
+type step uint8
+
+const (
+	changed step = iota
+	refers
+	imported
+	implements
+	dispatches // the node is a base method: its callers are reached, but it is not
+	owns
+)
+
+func (g *Graph) newSpread() *spread {
+	return &spread{Graph: g, seen: make([][]bool, len(g.files)), lost: map[Node]string{}}
+}
+
+// finish follows the change as far as it goes.
+func (s *spread) finish() {
+	s.run()
+	// What is certain comes first, so that a node which is reached both ways counts as certain.
+	for i, v := range s.visits {
+		s.dispatch(int32(i), v)
+	}
+	s.run()
+}
+
+// change starts from a node and all that it contains.
+func (s *spread) change(n Node) {
+	switch {
+	case n.isDir():
+		s.push(visit{node: n, from: -1})
+		for file, end := s.filesBelow(n); file < end; file++ {
+			s.change(fileNode(file))
+		}
+	case n.isFile():
+		s.wholeFiles = true
+		for _, member := range append(s.symbols(n.file), n) {
+			s.push(visit{node: member, from: -1})
+		}
+	default:
+		s.push(visit{node: n, from: -1})
+		for _, member := range s.children(n) {
+			if member.file == n.file {
+				s.change(member)
+			} else {
+				s.push(visit{node: member, from: -1})
+			}
+		}
+	}
+}
+
+// mark returns the flag that says whether a file or symbol was visited.
+func (s *spread) mark(n Node) *bool {
+	if s.seen[n.file] == nil {
+		s.seen[n.file] = make([]bool, len(s.outline(n.file).decls)+1)
+	}
+	return &s.seen[n.file][n.decl+1]
+}
+
+func (s *spread) push(v visit) {
+	if !v.node.isDir() && *s.mark(v.node) {
+		return
+	}
+	for int(v.depth) >= len(s.pending) {
+		s.pending = append(s.pending, nil)
+	}
+	s.pending[v.depth] = append(s.pending[v.depth], v)
+}
+
+func (s *spread) run() {
+	for depth := 0; depth < len(s.pending); depth++ {
+		for i := 0; i < len(s.pending[depth]); i++ {
+			v := s.pending[depth][i]
+			if !v.node.isDir() {
+				if *s.mark(v.node) {
+					continue
+				}
+				*s.mark(v.node) = true
+			}
+			s.visits = append(s.visits, v)
+			s.expand(int32(len(s.visits)-1), v)
+		}
+		s.pending[depth] = nil
+	}
+}
+
+func (s *spread) follow(at int32, to Node, by step) {
+	v := s.visits[at]
+	next := visit{node: to, from: at, depth: v.depth, step: by, possible: v.possible || by == dispatches}
+	if by != dispatches && (to.file != v.node.file || v.step == dispatches) {
+		next.depth++
+	}
+	s.push(next)
+}
+
+func (s *spread) expand(at int32, v visit) {
+	for _, a := range s.inbound(v.node) {
+		switch {
+		case a.kind == references:
+			s.follow(at, a.other, refers)
+		case a.kind == imports && (s.wholeFiles || v.step != imported):
+			s.follow(at, a.other, imported)
+		}
+	}
+	if !v.node.isSymbol() {
+		return
+	}
+	if v.step == changed || v.step == implements {
+		for _, n := range s.implementations(v.node) {
+			s.follow(at, n, implements)
+		}
+	}
+	if v.possible {
+		s.dispatch(at, v)
+	}
+	if v.step != dispatches && runsUnnamed(s.decl(v.node)) {
+		if owner, _ := s.parent(v.node); owner.isSymbol() {
+			s.follow(at, owner, owns)
+		}
+	}
+}
+
+// dispatch goes on to the base methods of a method. A fake in a test is no way into production code.
+func (s *spread) dispatch(at int32, v visit) {
+	if !v.node.isSymbol() || v.step != changed && s.isTest(v.node) {
+		return
+	}
+	for _, base := range s.bases(v.node) {
+		if v.step == changed && !*s.mark(base) && !slices.Contains(s.dispatched, base) {
+			s.dispatched = append(s.dispatched, base)
+		}
+		s.follow(at, base, dispatches)
+	}
+}
+
+// runsUnnamed reports whether a member is used by whoever uses its type, as constructors and operators are.
+func runsUnnamed(d *source.Decl) bool {
+	owner, name := source.SplitName(d.Name)
+	_, owner = source.SplitName(owner)
+	return d.Kind == source.Method &&
+		(name == owner || name == "constructor" || name == "initialize" || name == "__construct" || strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__"))
+}
+
+func (g *Graph) isTest(n Node) bool {
+	return g.outline(n.file).isTest || n.isSymbol() && g.decl(n).Flags.Has(source.Test)
+}
+
+// maxVia bounds the ids that show one way.
+const maxVia = 6
+
+// via lists the way from a visit back to the change, with one node for each file that it passes.
+func (s *spread) via(at int32) []string {
+	var ids []string
+	for before := int32(-1); at >= 0; before, at = at, s.visits[at].from {
+		v := s.visits[at]
+		if before < 0 || v.from < 0 || v.step == dispatches || v.node.file != s.visits[before].node.file {
+			ids = append(ids, s.ID(v.node))
+		}
+		if v.from < 0 && v.step != changed {
+			ids = append(ids, s.lost[v.node]+" (removed)")
+		}
+	}
+	if len(ids) > maxVia {
+		ids = slices.Replace(ids, maxVia/2, len(ids)-maxVia/2+1, "…")
+	}
+	return ids
+}

@@ -1,0 +1,118 @@
+package git
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"gate/domain/fault"
+)
+
+// An EntryKind says what a path of a tree is.
+type EntryKind uint8
+
+// The kinds of entry.
+const (
+	Regular EntryKind = iota
+	Symlink
+	Submodule
+)
+
+// An Entry is a path of a tree, other than a directory.
+type Entry struct {
+	Path string
+	Hash string
+	Kind EntryKind
+}
+
+// Tree lists the entries of a commit.
+func (r Repo) Tree(ctx context.Context, commit string) ([]Entry, error) {
+	lines, err := r.names(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
+	entries := make([]Entry, len(lines))
+	for i, line := range lines {
+		// <mode> SP <type> SP <hash> TAB <path>
+		head, path, _ := strings.Cut(line, "\t")
+		entries[i] = Entry{Path: path, Hash: head[strings.LastIndexByte(head, ' ')+1:]}
+		if strings.HasPrefix(head, "120") {
+			entries[i].Kind = Symlink
+		} else if strings.HasPrefix(head, "160") {
+			entries[i].Kind = Submodule
+		}
+	}
+	return entries, err
+}
+
+// BlobHash returns the name that content would have in the repository of commit.
+func BlobHash(commit string, content []byte) string {
+	h := sha1.New()
+	if len(commit) == 2*sha256.Size {
+		h = sha256.New()
+	}
+	fmt.Fprintf(h, "blob %d\x00", len(content))
+	h.Write(content)
+	return hex.EncodeToString(h.Sum(nil))
+}
+
+// Blobs calls f with the position, size and content of each blob, in order.
+// The content of one that has more than limit bytes is nil.
+func (r Repo) Blobs(ctx context.Context, hashes []string, limit int, f func(i, size int, content []byte) error) error {
+	if len(hashes) == 0 {
+		return nil
+	}
+	reading, stop := context.WithCancel(ctx)
+	defer stop()
+	var stderr bytes.Buffer
+	cmd := r.command(reading, "cat-file", "--batch=%(objectsize)", "--buffer")
+	cmd.Stdin, cmd.Stderr = strings.NewReader(strings.Join(hashes, "\n")+"\n"), &stderr
+	// Each blob is read once, so git's caches of packs and deltas only cost memory.
+	cmd.Env = append(cmd.Env, "GIT_CONFIG_PARAMETERS='core.deltaBaseCacheLimit=16m' 'core.packedGitLimit=64m' 'core.packedGitWindowSize=16m'")
+	stdout, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return failure(ctx, cmd, err, "")
+	}
+	replies := bufio.NewReaderSize(stdout, 64<<10)
+	for i := 0; i < len(hashes) && err == nil; i++ {
+		var size int
+		var content []byte
+		if size, content, err = readBlob(replies, limit); err == nil {
+			err = f(i, size, content)
+		}
+	}
+	if err != nil && err != io.EOF && err != io.ErrUnexpectedEOF { //nolint:errorlint // only the reader's own, which mean that git ended
+		stop()
+		_ = cmd.Wait()
+		return err
+	}
+	if failed := failure(ctx, cmd, cmd.Wait(), stderr.String()); failed != nil {
+		return failed
+	}
+	return err
+}
+
+func readBlob(replies *bufio.Reader, limit int) (size int, content []byte, err error) {
+	header, err := replies.ReadString('\n')
+	if err != nil {
+		return 0, nil, err
+	}
+	header = strings.TrimSpace(header)
+	if size, err = strconv.Atoi(header); err != nil {
+		return 0, nil, fault.New(fault.GitFailed, "git cannot read a file of the repository (%s); check it with `git fsck`", header)
+	}
+	if size > limit {
+		_, err = replies.Discard(size + 1)
+		return size, nil, err
+	}
+	content = make([]byte, size+1)
+	_, err = io.ReadFull(replies, content)
+	return size, content[:size], err
+}

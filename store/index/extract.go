@@ -1,0 +1,154 @@
+package index
+
+import (
+	"context"
+	"fmt"
+	"path"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"gate/domain/exclude"
+	"gate/domain/source"
+	"gate/domain/source/languages"
+	"gate/domain/text"
+)
+
+// A blob is what a file's content and base name decide.
+type blob struct {
+	id      int64
+	hash    string
+	size    int
+	skip    exclude.Reason
+	problem string
+	facts   *source.Facts // nil unless it was parsed
+}
+
+// An extraction is a new blob, ready to be stored.
+type extraction struct {
+	blob
+	file         *File
+	decls, other []byte // its facts, packed
+	document     document
+}
+
+// extract gives each file its blob, and reads only content that the index has never seen.
+func (b *builder) extract(ctx context.Context, files []*File) error {
+	type identity struct{ hash, name string }
+	var unseen []*File
+	first, twins := map[identity]*File{}, map[*File][]*File{}
+	for _, file := range files {
+		id := identity{file.Hash, path.Base(file.Path)}
+		_, edited := b.tree.edits[file.Path]
+		if known, ok := b.stored(id.hash, id.name); ok {
+			b.place(file, known)
+		} else if twin := first[id]; twin != nil {
+			twins[twin] = append(twins[twin], file)
+		} else if unseen = append(unseen, file); !edited { // an edited file may change again before it is read
+			first[id] = file
+		}
+	}
+	reader := b.tree.withOwnEdits()
+	read := func(send func(reading) error) error { return reader.read(ctx, unseen, send) }
+	return pipeline(ctx, b, read, examine, func(e extraction) {
+		e.id = b.db.exec("INSERT INTO blobs (hash, name, size, skip, problem, decls, facts) VALUES (?, ?, ?, ?, ?, ?, ?)",
+			e.hash, path.Base(e.file.Path), e.size, string(e.skip), e.problem, e.decls, e.other)
+		if e.skip == "" {
+			b.db.addText(e.id, e.document)
+		}
+		if e.hash != e.file.Hash {
+			b.tree.edits[e.file.Path] = edit{hash: e.hash}
+		}
+		for _, file := range append(twins[e.file], e.file) {
+			b.place(file, e.blob)
+		}
+		b.work.Parsed++
+		b.report("reading files", b.work.Parsed, len(unseen))
+	})
+}
+
+// examine makes a blob of a file's content.
+func examine(p *packer, r reading) extraction {
+	e := extraction{blob: blob{hash: r.hash, size: r.size}, file: r.file}
+	name, language := path.Base(r.file.Path), languages.For(r.file.Path)
+	if r.content == nil || language == nil && r.size > exclude.MaxTextBytes {
+		e.skip = exclude.TooLarge
+		return e
+	}
+	content := text.Decode(r.content)
+	if e.skip = exclude.ByContent(name, content); e.skip != "" {
+		return e
+	}
+	if language != nil {
+		err := guard(func() (err error) {
+			if e.facts, err = language.Extract(name, content); err == nil {
+				e.decls, e.other = p.decls(e.facts.Decls), p.facts(e.facts)
+			}
+			return err
+		})
+		if err != nil {
+			e.facts, e.problem = nil, "not parsed: "+err.Error()
+		}
+	}
+	if err := guard(func() error { e.document = newDocument(name, content, e.facts); return nil }); err != nil {
+		e.problem = "not searchable: " + err.Error()
+	}
+	return e
+}
+
+// guard turns a panic into an error: a bug that one file sets off must cost only that file.
+func guard(f func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("a bug in Gate (%v)", cause)
+		}
+	}()
+	return f()
+}
+
+// stored finds a blob that an earlier build made.
+func (b *builder) stored(hash, name string) (known blob, ok bool) {
+	if b.base.Key == "" {
+		return known, false
+	}
+	ok = b.db.each("SELECT id, size, skip, problem FROM blobs WHERE hash = ? AND name = ? LIMIT 1", func(s *sqlite3.Stmt) {
+		known = blob{id: s.ColumnInt64(0), hash: hash, size: s.ColumnInt(1), skip: exclude.Reason(s.ColumnText(2)), problem: s.ColumnText(3)}
+	}, hash, name)
+	if ok {
+		known.facts = b.db.facts(known.id)
+	}
+	return known, ok
+}
+
+// facts loads the facts of a blob, which has none unless it was parsed.
+func (d *db) facts(blob int64) (facts *source.Facts) {
+	d.row("SELECT decls, facts FROM blobs WHERE id = ?", func(s *sqlite3.Stmt) {
+		if decls := s.ColumnRawBlob(0); len(decls) > 0 {
+			declared := d.unpack(decls).decls()
+			facts = d.unpack(s.ColumnRawBlob(1)).facts(declared)
+		}
+	}, blob)
+	return facts
+}
+
+// place fills in a file from its blob.
+func (b *builder) place(file *File, content blob) {
+	file.Blob, file.Hash, file.Size, file.Skip, file.Problem = content.id, content.hash, content.size, content.skip, content.problem
+	if content.facts == nil {
+		return
+	}
+	err := guard(func() error {
+		parsed := source.NewFile(file.Path, languages.For(file.Path), content.facts)
+		file.Language, file.Broken, file.scopes = parsed.Language.Name, parsed.Broken, parsed.AllScopes()
+		b.parsed[file.Path] = parsed
+		return nil
+	})
+	if err != nil {
+		file.Problem = "not parsed: " + err.Error()
+		return
+	}
+	for i := range content.facts.Decls {
+		if !content.facts.Decls[i].Flags.Has(source.Hidden) {
+			file.Symbols++
+		}
+	}
+}

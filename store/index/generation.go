@@ -1,0 +1,104 @@
+package index
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/ncruces/go-sqlite3"
+)
+
+// An index is never emptied or repaired in place, since other processes have
+// it open. A rebuild writes a draft and renames it to a generation, which is
+// named <format>-<number>.db; everybody uses the last one of their own format.
+const (
+	generationSuffix = ".db"
+	draftName        = "draft"
+	// foreignLife is how long the index of another build of Gate outlasts its
+	// last change. Servers of the version before an upgrade may still use it.
+	foreignLife = time.Hour
+)
+
+// format names this build of Gate. Any change to an extractor changes what is
+// stored, so no number that somebody must remember to raise would do.
+var format = sync.OnceValue(func() string {
+	build, _ := debug.ReadBuildInfo()
+	identity := fmt.Sprint(build) // has the version, the commit, and whether cgo is on
+	if build == nil || build.Main.Version == "(devel)" || build.Main.Version == "" || strings.HasSuffix(build.Main.Version, "+dirty") {
+		self, _ := os.Executable()
+		if info, err := os.Stat(self); err == nil {
+			identity += fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return fmt.Sprintf("%.6x-", sha256.Sum256([]byte(identity)))
+})
+
+// generation returns the path of the database in use, or "" if there is none.
+func (ix *Index) generation() string {
+	entries, _ := os.ReadDir(ix.dir) // a folder that cannot be read fails the build, with its cause
+	for _, entry := range slices.Backward(entries) {
+		if name := entry.Name(); strings.HasPrefix(name, format()) && strings.HasSuffix(name, generationSuffix) {
+			path := filepath.Join(ix.dir, name)
+			if _, condemned := ix.condemned.Load(path); !condemned {
+				return path
+			}
+			break
+		}
+	}
+	return ""
+}
+
+// condemn gives up a damaged generation.
+func (ix *Index) condemn(path string) {
+	ix.condemned.Store(path, true) // Windows cannot remove a file that others have open
+	_ = os.Remove(path)
+}
+
+// openDraft starts a new generation. It needs no journal: nobody reads a
+// draft, and the next builder removes one that was not finished.
+func (ix *Index) openDraft() *db {
+	path := filepath.Join(ix.dir, draftName)
+	ix.remove(func(name string, _ time.Duration) bool { return strings.HasPrefix(name, draftName) })
+	d := openDB(path, sqlite3.OPEN_CREATE)
+	d.script("PRAGMA page_size=16384; PRAGMA auto_vacuum=incremental; PRAGMA journal_mode=off; PRAGMA locking_mode=exclusive;" + schema + textSchema)
+	return d
+}
+
+// publish makes a draft the generation in use, and removes those before it.
+func (ix *Index) publish(draft *db) error {
+	draft.script("PRAGMA locking_mode=normal; PRAGMA journal_mode=wal")
+	number := time.Now().UnixNano()
+	if last, err := strconv.ParseInt(strings.TrimSuffix(strings.TrimPrefix(filepath.Base(ix.generation()), format()), generationSuffix), 10, 64); err == nil {
+		number = max(number, last+1) // the clock may have been set back
+	}
+	next := fmt.Sprintf("%s%019d%s", format(), number, generationSuffix)
+	err := draft.close()
+	if err == nil {
+		err = os.Rename(draft.path, filepath.Join(ix.dir, next))
+	}
+	if err != nil {
+		_ = os.Remove(draft.path)
+		return err
+	}
+	ix.remove(func(name string, age time.Duration) bool {
+		return strings.HasPrefix(name, format()) && !strings.HasPrefix(name, next) || strings.Contains(name, generationSuffix) && age > foreignLife
+	})
+	return nil
+}
+
+// remove deletes the unwanted files of the folder, as far as it can.
+func (ix *Index) remove(unwanted func(name string, age time.Duration) bool) {
+	entries, _ := os.ReadDir(ix.dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && unwanted(entry.Name(), time.Since(info.ModTime())) {
+			_ = os.Remove(filepath.Join(ix.dir, entry.Name()))
+		}
+	}
+}

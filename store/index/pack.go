@@ -1,0 +1,126 @@
+package index
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+)
+
+// A packer writes a value as numbers and strings, each distinct string once:
+//
+//	checksum, count of strings, their lengths, their bytes, the numbers
+//
+// SQLite keeps no checksums. With ours, a damaged value is noticed before it
+// is read, and reading needs no checks of its own.
+type packer struct {
+	ids                   map[string]int
+	lengths, text, digits []byte
+}
+
+func newPacker() *packer { return &packer{ids: map[string]int{}} }
+
+type integer interface {
+	~int | ~int32 | ~int64 | ~uint8 | ~uint32 | ~uint64
+}
+
+func put[T integer](p *packer, numbers ...T) {
+	for _, n := range numbers {
+		p.digits = binary.AppendUvarint(p.digits, uint64(n))
+	}
+}
+
+func (p *packer) flag(set bool) {
+	if set {
+		put(p, 1)
+	} else {
+		put(p, 0)
+	}
+}
+
+func (p *packer) string(s string) {
+	if s == "" {
+		put(p, 0)
+		return
+	}
+	id, ok := p.ids[s]
+	if !ok {
+		id = len(p.ids) + 1
+		p.ids[s] = id
+		p.lengths = binary.AppendUvarint(p.lengths, uint64(len(s)))
+		p.text = append(p.text, s...)
+	}
+	put(p, id)
+}
+
+func putList[T any](p *packer, list []T, item func(*T)) {
+	put(p, len(list))
+	for i := range list {
+		item(&list[i])
+	}
+}
+
+func (p *packer) strings(list []string) { putList(p, list, func(s *string) { p.string(*s) }) }
+
+// finish returns the packed value, and makes p ready for another.
+func (p *packer) finish() []byte {
+	out := make([]byte, crc32.Size, crc32.Size+binary.MaxVarintLen64+len(p.lengths)+len(p.text)+len(p.digits))
+	out = binary.AppendUvarint(out, uint64(len(p.ids)))
+	out = append(append(append(out, p.lengths...), p.text...), p.digits...)
+	binary.LittleEndian.PutUint32(out, crc32.ChecksumIEEE(out[crc32.Size:]))
+	if len(p.ids) > 1024 {
+		p.ids = map[string]int{} // clearing costs as much as the map's largest size
+	}
+	clear(p.ids)
+	p.lengths, p.text, p.digits = p.lengths[:0], p.text[:0], p.digits[:0]
+	return out
+}
+
+// An unpacker reads what a packer wrote. What it returns shares no memory with the packed value.
+type unpacker struct {
+	table []string
+	rest  []byte
+}
+
+// unpack starts on a value from the database. A damaged one fails d, and reads as zeros.
+func (d *db) unpack(packed []byte) *unpacker {
+	if len(packed) <= crc32.Size || binary.LittleEndian.Uint32(packed) != crc32.ChecksumIEEE(packed[crc32.Size:]) {
+		d.fail(errDamaged)
+		return &unpacker{table: []string{""}}
+	}
+	u := &unpacker{rest: packed[crc32.Size:]}
+	u.table = make([]string, get[int](u)+1)
+	lengths, total := *u, 0
+	for range len(u.table) - 1 {
+		total += get[int](u)
+	}
+	text := string(u.rest[:total])
+	u.rest = u.rest[total:]
+	for i := 1; i < len(u.table); i++ {
+		length := get[int](&lengths)
+		u.table[i], text = text[:length], text[length:]
+	}
+	return u
+}
+
+func get[T integer](u *unpacker) T {
+	n, width := binary.Uvarint(u.rest)
+	u.rest = u.rest[width:]
+	return T(n)
+}
+
+func (u *unpacker) flag() bool { return get[int](u) != 0 }
+
+func (u *unpacker) string() string { return u.table[get[int](u)] }
+
+func getList[T any](u *unpacker, item func() T) []T {
+	count := get[int](u)
+	if count == 0 {
+		return nil
+	}
+	list := make([]T, count)
+	for i := range list {
+		list[i] = item()
+	}
+	return list
+}
+
+func (u *unpacker) strings() []string { return getList(u, u.string) }

@@ -1,0 +1,193 @@
+package index
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"gate/domain/exclude"
+	"gate/domain/text"
+	"gate/store/git"
+)
+
+// A Tree names content to be indexed: a commit, and any edits on top of it.
+type Tree struct {
+	Repo   git.Repo
+	Commit string // in full
+	edits  map[string]edit
+}
+
+// An edit is the state of a path on disk. The zero value is a deleted file.
+type edit struct {
+	hash   string
+	reason exclude.Reason // why it was not read
+}
+
+// Key identifies the tree's content.
+func (t Tree) Key() string {
+	if len(t.edits) == 0 {
+		return t.Commit
+	}
+	h := sha256.New()
+	for _, path := range t.Edited() {
+		fmt.Fprintf(h, "%s\x00%s\x00%s\x00", path, t.edits[path].hash, t.edits[path].reason)
+	}
+	return fmt.Sprintf("%s+%.12x", t.Commit, h.Sum(nil))
+}
+
+// Edited lists, in order, the paths in which the tree differs from its commit.
+func (t Tree) Edited() []string { return slices.Sorted(maps.Keys(t.edits)) }
+
+// Committed returns the tree without its edits. Those of .gateignore stay:
+// what the user wants kept out must not wait for a commit.
+func (t Tree) Committed() Tree {
+	t = t.withOwnEdits()
+	maps.DeleteFunc(t.edits, func(path string, _ edit) bool { return !exclude.IsRules(path) })
+	return t
+}
+
+// Look returns the tree that a worktree holds now.
+func (ix *Index) Look(ctx context.Context, repo git.Repo) (Tree, error) {
+	changes, err := repo.Changes(ctx)
+	if err != nil {
+		return Tree{}, err
+	}
+	for _, path := range changes.Ignored {
+		if exclude.IsRules(path) {
+			changes.Paths[path] = true
+		}
+	}
+	t := Tree{Repo: repo, Commit: changes.Head, edits: make(map[string]edit, len(changes.Paths))}
+	for path, onDisk := range changes.Paths {
+		switch {
+		case ctx.Err() != nil:
+			return Tree{}, context.Cause(ctx)
+		case exclude.IsOwn(path):
+		case onDisk:
+			t.edits[path] = ix.inspect(t, path)
+		default:
+			t.edits[path] = edit{}
+		}
+	}
+	return t, nil
+}
+
+// A stamp saves reading an edited file again while it stays as it is.
+type stamp struct {
+	size, modified int64
+	hash           string
+}
+
+// settled is the age from which a further write must change a file's time, on any file system.
+const settled = 3 * time.Second
+
+func (ix *Index) inspect(t Tree, path string) edit {
+	name := filepath.Join(t.Repo.Dir, path)
+	info, err := os.Lstat(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		return edit{}
+	case err != nil:
+		return edit{reason: exclude.Unreadable}
+	case strings.HasSuffix(path, "/"):
+		return edit{reason: exclude.Repository}
+	case info.IsDir():
+		return edit{}
+	case !info.Mode().IsRegular():
+		return edit{reason: exclude.Link}
+	case exclude.IsSecret(path):
+		return edit{reason: exclude.Secret}
+	}
+	now := stamp{size: info.Size(), modified: info.ModTime().UnixNano()}
+	if known, ok := ix.stamps.Load(name); ok {
+		if known := known.(stamp); known.size == now.size && known.modified == now.modified {
+			return edit{hash: known.hash}
+		}
+	}
+	if now.hash, _, _, err = t.readEdited(path); err != nil {
+		return edit{reason: exclude.Unreadable}
+	}
+	if time.Since(info.ModTime()) > settled {
+		ix.stamps.Store(name, now)
+	}
+	return edit{hash: now.hash}
+}
+
+// readEdited reads a file of the worktree, following no link out of it. The
+// content of one that is too large is nil, and its size stands for its hash.
+func (t Tree) readEdited(path string) (hash string, size int, content []byte, err error) {
+	file, err := os.OpenInRoot(t.Repo.Dir, filepath.FromSlash(path))
+	if err != nil {
+		return "", 0, nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return "", 0, nil, err
+	}
+	if info.Size() > exclude.MaxSourceBytes {
+		return fmt.Sprint("size ", info.Size()), int(info.Size()), nil, nil
+	}
+	content = make([]byte, info.Size())
+	size, err = io.ReadFull(file, content)
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		err = nil // it shrank meanwhile
+	}
+	return git.BlobHash(t.Commit, content[:size]), size, content[:size], err
+}
+
+// A reading is the content of a file, as it was read.
+type reading struct {
+	file    *File
+	hash    string // differs from the file's if it was edited again
+	size    int
+	content []byte // nil if there is too much
+}
+
+// read calls f with the content of each file, in no fixed order. An edited
+// file that can no longer be read counts as empty.
+func (t Tree) read(ctx context.Context, files []*File, f func(reading) error) error {
+	var committed []*File
+	var hashes []string
+	for _, file := range files {
+		if _, edited := t.edits[file.Path]; !edited {
+			committed, hashes = append(committed, file), append(hashes, file.Hash)
+			continue
+		}
+		hash, size, content, err := t.readEdited(file.Path)
+		if err != nil {
+			hash, size, content = git.BlobHash(t.Commit, nil), 0, []byte{}
+		}
+		if err := f(reading{file, hash, size, content}); err != nil {
+			return err
+		}
+	}
+	return t.Repo.Blobs(ctx, hashes, exclude.MaxSourceBytes, func(i, size int, content []byte) error {
+		return f(reading{committed[i], hashes[i], size, content})
+	})
+}
+
+// contents returns the text of files by path.
+func (t Tree) contents(ctx context.Context, files []*File) (map[string][]byte, error) {
+	contents := make(map[string][]byte, len(files))
+	return contents, t.read(ctx, files, func(r reading) error {
+		contents[r.file.Path] = text.Decode(r.content)
+		return nil
+	})
+}
+
+// withOwnEdits returns a copy whose edits may change without changing t's.
+func (t Tree) withOwnEdits() Tree {
+	t.edits = maps.Clone(t.edits)
+	return t
+}
