@@ -33,9 +33,10 @@ func setConstraint(b *source.Builder, name string, file *ast.File) {
 	if all != nil {
 		b.Set(buildSetting, all.String())
 	}
-	if strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") ||
-		all != nil && !satisfiable(and(all, &constraint.NotExpr{X: &constraint.TagExpr{Tag: "ignore"}})) {
-		b.Set(ignoredSetting, "true")
+	if strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") {
+		b.Set(ignoredSetting, byName)
+	} else if all != nil && !satisfiable(and(all, &constraint.NotExpr{X: &constraint.TagExpr{Tag: "ignore"}})) {
+		b.Set(ignoredSetting, byTag)
 	}
 }
 

@@ -220,9 +220,10 @@ func (l *linker) call(u *unit, callee operand, arguments source.ExprID) *typ {
 	case f.kind == builtinKind:
 		return l.callBuiltin(u, f.name, arguments)
 	case f.kind == outsideKind:
-		// A function of another module may be generic, and hand its arguments back.
-		if f.pkg != nil && !isStandard(f.pkg.path) && compose(tupleKind, "", l.evalList(u, arguments)...).ours {
-			return unknown
+		for _, argument := range u.Elements(arguments) {
+			if argument != 0 && f.mayBeGeneric() && l.eval(u, argument).ours {
+				return unknown
+			}
 		}
 		return f.derived()
 	case callee.isType:

@@ -14,25 +14,28 @@ import (
 // maxSharers is how many names of "a, b, c T" each get the uses within T.
 const maxSharers = 32
 
+// Without AllErrors, the parser gives up after ten and returns an empty file.
+const parseMode = parser.ParseComments | parser.SkipObjectResolution | parser.AllErrors
+
 // An extractor walks one file.
 type extractor struct {
 	drafts
 	locals
 	from source.DeclID // the declaration being walked
 
-	base       token.Pos
+	base, end  token.Pos // of the first byte of the file, and after the last that was parsed
 	lineStarts []int
 	lastLine   int
 }
 
 func extractSource(name string, content []byte) *source.Facts {
 	files := token.NewFileSet()
-	// Without AllErrors, the parser gives up after ten and returns an empty file.
-	file, err := parser.ParseFile(files, name, content, parser.ParseComments|parser.SkipObjectResolution|parser.AllErrors)
+	file, err := parser.ParseFile(files, name, content, parseMode)
 	x := &extractor{
 		drafts:     drafts{Builder: source.NewBuilder(), nodes: make([]draftNode, 1, 256)},
 		locals:     locals{innermost: map[string]int{}, stack: make([]local, 1, 32)},
 		base:       file.FileStart,
+		end:        file.FileEnd,
 		lineStarts: files.File(file.FileStart).Lines(),
 	}
 	x.Package, x.Broken = file.Name.Name, err != nil
@@ -40,6 +43,15 @@ func extractSource(name string, content []byte) *source.Facts {
 	for _, spec := range file.Imports {
 		x.importSpec(spec)
 	}
+	if x.Broken && x.Package != "" {
+		x.salvage(content)
+	} else {
+		x.declarations(file)
+	}
+	return x.Finish()
+}
+
+func (x *extractor) declarations(file *ast.File) {
 	for _, decl := range file.Decls {
 		x.nodes = x.nodes[:1]
 		switch decl := decl.(type) {
@@ -49,7 +61,6 @@ func extractSource(name string, content []byte) *source.Facts {
 			x.group(decl)
 		}
 	}
-	return x.Finish()
 }
 
 // line returns the line in the file itself, whatever //line directives say.
@@ -87,7 +98,7 @@ func (x *extractor) declare(outer source.DeclID, name string, kind source.Kind, 
 		return &source.Decl{}
 	}
 	d := source.Decl{Name: name, Kind: kind, Line: x.line(node.Pos())}
-	d.EndLine = max(d.Line, x.line(node.End()-1))
+	d.EndLine = max(d.Line, x.line(min(node.End(), x.end)-1))
 	if doc != nil {
 		d.DocLine = x.line(doc.Pos())
 	}

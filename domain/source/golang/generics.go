@@ -11,6 +11,8 @@ func (l *linker) instantiate(t *typ, arguments []*typ) *typ {
 	switch {
 	case t.kind == genericKind && t.decl.Flags.Has(alias):
 		return l.definition(t.decl, arguments)
+	case t.kind == outsideKind && !t.mayBeGeneric():
+		return t
 	case t.kind == genericKind, t.kind == namedKind, t.kind == outsideKind:
 		return t.with(arguments)
 	}
@@ -117,7 +119,7 @@ func (in *inference) unify(pattern, t *typ) {
 
 // unifyMethods matches the methods of a generic interface with those of t.
 func (in *inference) unifyMethods(pattern, t *typ) {
-	for _, m := range in.methodSet(pattern) {
+	for _, m := range in.methodSet(pattern, &variant{}) {
 		in.steps += maxChain
 		if _, name := source.SplitName(m.Name); in.steps < maxTypeSize {
 			in.unify(in.definition(m.Symbol, m.arguments), in.meaning(in.bindMember(in.unit(m.File), t, name)).typ)

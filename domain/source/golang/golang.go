@@ -32,10 +32,16 @@ const (
 // The keys of settings.
 const (
 	buildSetting   = "build"   // the file's constraint, its name's suffixes included
-	ignoredSetting = "ignored" // present if the go command leaves the file out of its package
+	ignoredSetting = "ignored" // why the go command leaves the file out of its package, if it does
 	moduleSetting  = "module"  // the module path
 	useSetting     = "use"     // a directory of the workspace
 	replaceSetting = "replace" // a module path, a space, and a directory if the replacement is one
+)
+
+// The values of ignoredSetting.
+const (
+	byName = "name"
+	byTag  = "tag"
 )
 
 // alias marks a type declared with "=".

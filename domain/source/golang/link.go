@@ -12,15 +12,16 @@ type linker struct {
 	self            *unit
 	units           map[*source.File]*unit
 	compatibilities map[[2]string]bool
-	depth           int
+	depth           int // of nested evaluations
+	shaped          int // methods in the shapes so far
 }
 
 // A unit is a file whose expressions are being evaluated.
 type unit struct {
 	*source.File
 	pkg      *pkg
-	module   *module // nil until an import needs it
-	imported []*pkg  // by position in Imports, nil until needed
+	resolver *resolver // nil until an import needs it
+	imported []*pkg    // by position in Imports, nil until needed
 	operands map[source.ExprID]operand
 }
 
@@ -37,7 +38,7 @@ func (l *linker) unit(file *source.File) *unit {
 	if u == nil {
 		u = &unit{File: file, imported: make([]*pkg, len(file.Imports)), operands: map[source.ExprID]operand{}}
 		if file.Language == nil {
-			u.pkg = outsidePackage(l.Linker, file.Path)
+			u.pkg = &pkg{outcome: source.External, path: file.Path, outline: file}
 		} else {
 			dir := path.Dir(file.Path)
 			u.pkg = &pkg{path: dir, name: file.Package, scope: packageScope + dir}

@@ -1,9 +1,11 @@
 package golang
 
 import (
+	"cmp"
 	"strings"
 
 	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
 
 	"gate/domain/source"
 )
@@ -31,8 +33,11 @@ func extractManifest(name string, content []byte) *source.Facts {
 	return b.Finish()
 }
 
-// anyVersion accepts the branch names and hashes that the go command would look up.
-func anyVersion(_, version string) (string, error) { return version, nil }
+// anyVersion stands in for every version, since a branch name or a hash is one only after a look-up.
+func anyVersion(modulePath, _ string) (string, error) {
+	_, major, _ := module.SplitPathVersion(modulePath)
+	return cmp.Or(module.PathMajorPrefix(major), "v0") + ".0.0", nil
+}
 
 func setReplacements(b *source.Builder, replacements []*modfile.Replace) {
 	for _, r := range replacements {

@@ -21,8 +21,12 @@ func isInterface(t *typ) bool { return t.kind == interfaceKind || t.declares(sou
 // embedded returns the types embedded in a struct or an interface.
 func (l *linker) embedded(t *typ) (types []*typ) {
 	if t.kind == namedKind {
-		for _, base := range l.evalList(l.unit(t.decl.File), t.decl.Bases) {
-			types = append(types, base.substitute(t.parts))
+		u := l.unit(t.decl.File)
+		for i, base := range u.Elements(t.decl.Bases) {
+			if i > maxEmbedded {
+				break
+			}
+			types = append(types, l.eval(u, base).substitute(t.parts))
 		}
 		return types
 	}
@@ -34,9 +38,26 @@ func (l *linker) embedded(t *typ) (types []*typ) {
 	return types
 }
 
+// A variant takes one alternative wherever a search meets twins, since each
+// puts its members at depths of its own.
+type variant struct{ choice, choices int }
+
+// variants yields as many as the searches turn out to need.
+func variants(yield func(*variant) bool) {
+	for v := (&variant{choices: 1}); v.choice < v.choices && yield(v); {
+		v.choice++
+	}
+}
+
+// choose returns the position of the alternative to take among n.
+func (v *variant) choose(n int) int {
+	v.choices = min(max(v.choices, n), maxTwins)
+	return v.choice % n
+}
+
 // holders yields t and the types that it gets members from, by depth. If there
 // are too many, the last is unknown.
-func (l *linker) holders(t *typ) iter.Seq[holder] {
+func (l *linker) holders(t *typ, v *variant) iter.Seq[holder] {
 	return func(yield func(holder) bool) {
 		level, fields, count := []holder{{typ: t}}, 0, 0
 		var seen []holder
@@ -55,7 +76,7 @@ func (l *linker) holders(t *typ) iter.Seq[holder] {
 					return
 				}
 				seen = append(seen, h)
-				level = l.beside(level, h)
+				level = l.beside(level, h, v)
 				if h.kind == structKind || h.declares(source.Struct) {
 					for _, t := range l.embedded(h.typ) {
 						fields++
@@ -75,13 +96,13 @@ func (h holder) repeats(earlier holder) bool {
 }
 
 // beside appends the types whose members count as h's own.
-func (l *linker) beside(level []holder, h holder) []holder {
+func (l *linker) beside(level []holder, h holder, v *variant) []holder {
 	add := func(t *typ, fieldsOnly bool) { level = append(level, holder{t, fieldsOnly, h.depth, h.field}) }
 	switch {
-	case h.kind == pointerKind || h.kind == twinsKind:
-		for _, t := range h.parts {
-			add(t, h.fieldsOnly)
-		}
+	case h.kind == pointerKind:
+		add(h.parts[0], h.fieldsOnly)
+	case h.kind == twinsKind:
+		add(h.parts[v.choose(len(h.parts))], h.fieldsOnly)
 	case h.declares(source.Type):
 		add(l.definition(h.decl, h.parts), true)
 	case h.kind == parameterKind:
@@ -99,30 +120,25 @@ func (l *linker) beside(level []holder, h holder) []holder {
 
 // bindMember resolves a selector on a value or type t, in the file of u.
 func (l *linker) bindMember(u *unit, t *typ, name string) (all binding) {
+	unsure := false
 	for _, pointer := range t.alternatives() {
 		for _, t := range pointer.pointee().alternatives() {
-			b := l.shallowest(u, t, name)
-			if all.found == nil {
-				all.found = b.found
-			} else {
-				all.found = append(all.found, b.found[:min(len(b.found), max(maxTwins-len(all.found), 1))]...)
+			unsure = unsure || t.kind == unknownKind
+			for v := range variants {
+				all.merge(l.shallowest(u, t, v, name))
 			}
-			if b.other.typ != nil {
-				all.addOther(b.other.typ)
-			}
-			all.missed = all.missed || b.missed
 		}
 	}
 	// Code that compiles selects only from the twins that have the member.
-	all.missed = all.missed && (len(all.found) == 0 || t.vague())
+	all.missed = all.missed && (len(all.found) == 0 || unsure)
 	return all
 }
 
 // shallowest finds the member of t that the fewest embedded fields lead to.
-func (l *linker) shallowest(u *unit, t *typ, name string) binding {
+func (l *linker) shallowest(u *unit, t *typ, v *variant, name string) binding {
 	var b binding
 	var match, opaque holder // the first with the name, and the first whose members are not known
-	for h := range l.holders(t) {
+	for h := range l.holders(t, v) {
 		if match.typ != nil && h.depth > match.depth {
 			break
 		}
@@ -158,7 +174,7 @@ func (l *linker) addMember(b *binding, u *unit, h holder, name string) bool {
 	case structKind, interfaceKind:
 		for _, part := range h.parts {
 			if part.name == name && (part.kind == memberKind || h.kind == structKind) {
-				b.addOther(part.parts[0])
+				b.other.typ = part.parts[0]
 				// A call through an interface that is no symbol can reach any method of that name.
 				b.missed = h.kind == interfaceKind
 				return true
@@ -205,34 +221,50 @@ func (l *linker) names(t *typ) iter.Seq[string] {
 	}
 }
 
-// methodSet returns the declared and promoted methods of t and of a pointer to it.
-func (l *linker) methodSet(t *typ) []member {
-	var methods []member
+// methodSet returns the declared and promoted methods of t and of a pointer to it, each name once.
+func (l *linker) methodSet(t *typ, v *variant) (methods []member) {
 	type claim struct {
-		depth, field int
-		ambiguous    bool
+		first     holder
+		twins     []member
+		ambiguous bool
 	}
-	claims := map[string]claim{}
-	for h := range l.holders(t) {
-		if h.kind != namedKind {
-			continue
-		}
-		for owner := range l.names(h.typ) {
-			for _, s := range l.declaredOn(h.typ, owner) {
-				_, name := source.SplitName(s.Name)
-				first, taken := claims[name]
-				if !h.has(s) || taken && first.depth < h.depth {
-					continue
-				}
-				claims[name] = claim{h.depth, h.field, taken && (first.ambiguous || first.field != h.field)}
+	var claims []claim
+	positions := map[string]int{}
+	for h := range l.holders(t, v) {
+		for s := range l.membersOf(h) {
+			_, name := source.SplitName(s.Name)
+			i, taken := positions[name]
+			if !taken {
+				i, positions[name], claims = len(claims), len(claims), append(claims, claim{first: h})
+			}
+			if c := &claims[i]; c.first.depth == h.depth {
+				c.ambiguous = c.ambiguous || c.first.field != h.field
 				if s.Kind == source.Method {
-					methods = append(methods, member{s, h.parts})
+					c.twins = append(c.twins, member{s, h.parts})
 				}
 			}
 		}
 	}
-	return slices.DeleteFunc(methods, func(m member) bool {
-		_, name := source.SplitName(m.Name)
-		return claims[name].ambiguous
-	})
+	for _, c := range claims {
+		if !c.ambiguous && len(c.twins) > 0 {
+			methods = append(methods, c.twins[v.choose(len(c.twins))])
+		}
+	}
+	return methods
+}
+
+// membersOf yields the declared fields and methods that h contributes.
+func (l *linker) membersOf(h holder) iter.Seq[source.Symbol] {
+	return func(yield func(source.Symbol) bool) {
+		if h.kind != namedKind {
+			return
+		}
+		for owner := range l.names(h.typ) {
+			for _, s := range l.declarations(h.pkg, owner, (*source.Linker).Members, (*source.Decl).Owner) {
+				if h.has(s) && l.sees(h.pkg, h.decl.File, s.File) && !yield(s) {
+					return
+				}
+			}
+		}
+	}
 }

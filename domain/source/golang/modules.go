@@ -17,8 +17,8 @@ type pkg struct {
 	outline *source.File // what is known of a package of the standard library
 }
 
-// A module is what decides the meaning of the imports below a go.mod.
-type module struct {
+// A resolver is what decides the meaning of the imports below a go.mod.
+type resolver struct {
 	dir     string            // empty for files without a go.mod
 	roots   map[string]string // directories by module path; "" for one replaced from outside
 	vendors []string
@@ -27,21 +27,21 @@ type module struct {
 type importKey struct{ module, path string }
 
 var (
-	modules  source.Memo[string, *module]
-	imports  source.Memo[importKey, *pkg]
-	packages source.Memo[string, *pkg]
+	resolvers source.Memo[string, *resolver]
+	imports   source.Memo[importKey, *pkg]
+	packages  source.Memo[string, *pkg]
 )
 
-// moduleOf returns the module that a directory belongs to.
-func moduleOf(l *source.Linker, dir string) *module {
-	return modules.Get(l, dir, func() *module {
+// resolverOf returns the resolver of the module that a directory belongs to.
+func resolverOf(l *source.Linker, dir string) *resolver {
+	return resolvers.Get(l, dir, func() *resolver {
 		if mod := l.File(path.Join(dir, modFile)); mod != nil && !isVendored(dir) {
 			return readModule(l, mod)
 		}
 		if dir == "." {
-			return &module{vendors: []string{"vendor"}}
+			return &resolver{vendors: []string{"vendor"}}
 		}
-		return moduleOf(l, path.Dir(dir))
+		return resolverOf(l, path.Dir(dir))
 	})
 }
 
@@ -49,24 +49,24 @@ func isVendored(dir string) bool { return strings.Contains("/"+dir, "/vendor/") 
 
 // readModule lets the workspace's modules prevail over its replacements, and
 // those over the replacements of its modules.
-func readModule(l *source.Linker, mod *source.File) *module {
+func readModule(l *source.Linker, mod *source.File) *resolver {
 	dir := path.Dir(mod.Path)
-	m := &module{dir: dir, roots: map[string]string{}, vendors: []string{path.Join(dir, "vendor")}}
+	r := &resolver{dir: dir, roots: map[string]string{}, vendors: []string{path.Join(dir, "vendor")}}
 	manifests := []*source.File{mod}
 	if work, members := workspaceOf(l, mod); work != nil {
 		manifests = slices.Concat(members, []*source.File{mod, work})
-		m.vendors = append(m.vendors, path.Join(path.Dir(work.Path), "vendor"))
+		r.vendors = append(r.vendors, path.Join(path.Dir(work.Path), "vendor"))
 	}
 	for _, manifest := range manifests {
 		for replacement := range manifest.Values(replaceSetting) {
 			name, target, _ := strings.Cut(replacement, " ")
-			m.roots[name] = within(path.Dir(manifest.Path), target)
+			r.roots[name] = within(path.Dir(manifest.Path), target)
 		}
 	}
 	for _, manifest := range manifests {
-		m.roots[manifest.Setting(moduleSetting)] = path.Dir(manifest.Path)
+		r.roots[manifest.Setting(moduleSetting)] = path.Dir(manifest.Path)
 	}
-	return m
+	return r
 }
 
 // workspaceOf returns the nearest go.work and its go.mod files, if mod is one of them.
@@ -111,17 +111,17 @@ func (l *linker) importOf(u *unit, importPath string) *pkg {
 		}
 		return &pkg{outcome: source.Unresolved, path: importPath}
 	}
-	if u.module == nil {
-		u.module = moduleOf(l.Linker, u.pkg.path)
+	if u.resolver == nil {
+		u.resolver = resolverOf(l.Linker, u.pkg.path)
 	}
-	return imports.Get(l.Linker, importKey{u.module.dir, importPath}, func() *pkg {
-		return u.module.resolve(l.Linker, importPath)
+	return imports.Get(l.Linker, importKey{u.resolver.dir, importPath}, func() *pkg {
+		return u.resolver.resolve(l.Linker, importPath)
 	})
 }
 
-func (m *module) resolve(l *source.Linker, importPath string) *pkg {
-	p, declared := search(l, importPath, func(name string) (string, bool) { dir, ok := m.roots[name]; return dir, ok })
-	for _, vendor := range m.vendors {
+func (r *resolver) resolve(l *source.Linker, importPath string) *pkg {
+	p, declared := search(l, importPath, func(name string) (string, bool) { dir, ok := r.roots[name]; return dir, ok })
+	for _, vendor := range r.vendors {
 		if p == nil && l.HasDir(vendor) {
 			p = packageIn(l, path.Join(vendor, importPath))
 		}
@@ -130,7 +130,7 @@ func (m *module) resolve(l *source.Linker, importPath string) *pkg {
 		return p
 	}
 	if isStandard(importPath) {
-		std, ok := m.roots["std"]
+		std, ok := r.roots["std"]
 		if !ok {
 			std, _ = moduleNamed(l, "std")
 		}
@@ -140,7 +140,7 @@ func (m *module) resolve(l *source.Linker, importPath string) *pkg {
 	}
 	// Without a replacement the go command takes a published version, but of this very code.
 	p, present := search(l, importPath, func(name string) (string, bool) {
-		if dir, ok := m.roots[name]; ok {
+		if dir, ok := r.roots[name]; ok {
 			return dir, true
 		}
 		if isStandard(name) { // a module called "log" or "test" does not capture others' imports
@@ -151,7 +151,7 @@ func (m *module) resolve(l *source.Linker, importPath string) *pkg {
 	switch {
 	case p != nil:
 		return p
-	case declared || present || m.dir == "" && endsInPackage(l, importPath):
+	case declared || present || r.dir == "" && endsInPackage(l, importPath):
 		return &pkg{outcome: source.Unresolved, path: importPath}
 	}
 	return outsidePackage(l, importPath)
@@ -169,7 +169,7 @@ func search(l *source.Linker, importPath string, root func(module string) (dir s
 			break
 		}
 		// A go.mod further down takes the package out of this module.
-		if p := packageIn(l, path.Join(dir, importPath[end:])); p != nil && len(moduleOf(l, p.path).dir) <= len(dir) {
+		if p := packageIn(l, path.Join(dir, importPath[end:])); p != nil && len(resolverOf(l, p.path).dir) <= len(dir) {
 			return p, true
 		}
 		expected = true

@@ -22,18 +22,29 @@ type member struct {
 	arguments []*typ
 }
 
-func bindingOf(symbols []source.Symbol) (b binding) {
-	b.add(symbols, nil)
-	return b
-}
-
-func (b *binding) add(symbols []source.Symbol, arguments []*typ) {
-	for _, s := range symbols {
-		b.found = append(b.found, member{s, arguments})
+func bindingOf(symbols []source.Symbol) binding {
+	found := make([]member, len(symbols))
+	for i, s := range symbols {
+		found[i].Symbol = s
 	}
+	return binding{found: found}
 }
 
-func (b *binding) addOther(t *typ) { b.other.typ = either(b.other.typ, t) }
+// merge adds what a selector means in another build.
+func (b *binding) merge(twin binding) {
+	if b.found == nil {
+		b.found = twin.found
+	}
+	for _, m := range twin.found {
+		if !slices.ContainsFunc(b.found, func(known member) bool { return known.Symbol == m.Symbol }) {
+			b.found = append(b.found, m)
+		}
+	}
+	if twin.other.typ != nil {
+		b.other.typ = either(b.other.typ, twin.other.typ)
+	}
+	b.missed = b.missed || twin.missed
+}
 
 // bind resolves a name, a selector or a literal's key in the file of u.
 func (l *linker) bind(u *unit, e source.Expr) binding {
@@ -161,12 +172,6 @@ func (l *linker) declaredIn(p *pkg, name string, user *source.File) []source.Sym
 	return l.visible(p, user, l.declarations(p, name, (*source.Linker).Lookup, func(d *source.Decl) string { return d.Name }))
 }
 
-// declaredOn returns the fields and methods declared under a type's name.
-func (l *linker) declaredOn(t *typ, owner string) []source.Symbol {
-	all := l.declarations(t.pkg, owner, (*source.Linker).Members, (*source.Decl).Owner)
-	return slices.DeleteFunc(slices.Clone(all), func(s source.Symbol) bool { return !l.sees(t.pkg, t.decl.File, s.File) })
-}
-
 // declarations asks the scopes of p for a key. An outline is in none, so keyOf searches it.
 func (l *linker) declarations(p *pkg, key string, ask func(l *source.Linker, scope, key string) []source.Symbol, keyOf func(*source.Decl) string) (all []source.Symbol) {
 	switch {
@@ -211,8 +216,10 @@ func (l *linker) sees(p *pkg, user, file *source.File) bool {
 		return false
 	case len(file.Settings) == 0:
 		return true
-	case isIgnored(file) && (!isIgnored(l.Self) || p.path != l.self.pkg.path || p.name != l.Self.Package):
-		return false
+	case isIgnored(file):
+		// "go run a.go b.go" builds such files together.
+		return file.Setting(ignoredSetting) == byTag && l.Self.Setting(ignoredSetting) == byTag &&
+			p.path == l.self.pkg.path && p.name == l.Self.Package && l.compatible(l.Self, file)
 	}
 	return l.compatible(l.Self, file) && (user == l.Self || l.compatible(user, file))
 }

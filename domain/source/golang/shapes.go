@@ -13,19 +13,26 @@ import (
 
 // shape records the method set of a named type, if the repository declares any of it.
 func (l *linker) shape(t *typ) {
-	methods := l.methodSet(t)
-	if !slices.ContainsFunc(methods, func(m member) bool { return !m.Flags.Has(source.Hidden) }) {
-		return
-	}
-	shape := source.Shape{Interface: isInterface(l.underlying(t))}
-	for _, m := range methods {
-		method := source.ShapeMethod{Signature: l.signature(m)}
-		if !m.Flags.Has(source.Hidden) {
-			method.Target = m.Target()
+	for v := range variants {
+		if l.shaped > maxShaped {
+			return
 		}
-		shape.Methods = append(shape.Methods, method)
+		shape, declared := source.Shape{Interface: isInterface(l.underlying(t))}, false
+		for _, m := range l.methodSet(t, v) {
+			l.shaped++
+			switch {
+			case !m.Flags.Has(source.Hidden):
+				shape.Methods, declared = append(shape.Methods, source.ShapeMethod{Signature: l.signature(m), Target: m.Target()}), true
+			case !shape.Interface:
+				// The type stands in for a method from outside. An interface does not
+				// demand one, since other types get theirs from what cannot be seen.
+				shape.Methods = append(shape.Methods, source.ShapeMethod{Signature: l.signature(m), Target: t.decl.Target()})
+			}
+		}
+		if declared {
+			l.Shape(shape)
+		}
 	}
-	l.Shape(shape)
 }
 
 // shapeInstance records the method set of an instance of a generic type, so

@@ -89,6 +89,8 @@ func outline(importPath string) string {
 		return `func AsType[E any](error) (E, bool)`
 	case "reflect":
 		return `func TypeAssert[T any](Value) (T, bool)`
+	case "unsafe":
+		return `func Slice[T any](*T) []T; func SliceData[T any]([]T) *T`
 	case "sync":
 		return `
 			type Mutex interface { Lock(); TryLock() bool; Unlock() }

@@ -8,11 +8,12 @@ import (
 
 // Limits that keep linking near linear whatever is declared. What passes one is unknown.
 const (
-	maxDepth    = 500  // nested evaluations
-	maxTypeSize = 4096 // the nodes of a type, counted as a tree
-	maxTwins    = 64   // the alternatives of a type
-	maxChain    = 32   // the steps from a type to its underlying type
-	maxEmbedded = 256  // the types that a method set is gathered from
+	maxDepth    = 500     // nested evaluations
+	maxTypeSize = 4096    // the nodes of a type, counted as a tree
+	maxTwins    = 64      // the alternatives of a type
+	maxChain    = 32      // the steps from a type to its underlying type
+	maxEmbedded = 256     // the types that a method set is gathered from
+	maxShaped   = 100_000 // the methods in the shapes of one file
 )
 
 type kind uint8
@@ -104,6 +105,10 @@ func (t *typ) pointee() *typ {
 
 // declares reports whether t is a named type with a declaration of the given kind.
 func (t *typ) declares(k source.Kind) bool { return t.kind == namedKind && t.decl.Kind == k }
+
+// mayBeGeneric reports whether an outside name may hand back the types that it
+// is given. Those of the standard library that do have an outline.
+func (t *typ) mayBeGeneric() bool { return t.pkg != nil && !isStandard(t.pkg.path) }
 
 // derived returns the type of something taken from t, whose structure is not known.
 func (t *typ) derived() *typ {
