@@ -194,7 +194,6 @@ func (x *extractor) augmentation(n node) {
 		}
 	}
 	x.local(func() {
-		x.hoistVars(body)
-		x.statements(body)
+		x.body(body.Children())
 	})
 }

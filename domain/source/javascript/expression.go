@@ -66,7 +66,7 @@ func (x *extractor) expression(n node, context exprID) exprID {
 	case "type_annotation", "type_arguments", "type_identifier", "generic_type":
 		return x.typ(n)
 	case "ERROR", "statement_block":
-		x.local(func() { x.statements(n) })
+		x.local(func() { x.block(n.Children()) })
 		return 0
 	}
 	x.operands(n, 0)

@@ -43,7 +43,7 @@ type level struct {
 }
 
 func extractCode(name string, content []byte) (*source.Facts, error) {
-	root, broken, err := parse(name, content)
+	statements, broken, err := parse(name, content)
 	if err != nil {
 		return nil, err
 	}
@@ -57,8 +57,7 @@ func extractCode(name string, content []byte) (*source.Facts, error) {
 	}
 	x.Broken = broken
 	x.primitive, x.nothing = x.op(opPrimitive, 0, 0), x.op(opNothing, 0, 0)
-	x.hoistVars(root)
-	x.statements(root)
+	x.body(slices.Values(statements))
 	x.declareAssigned()
 	if !x.isModule {
 		x.publishScript()

@@ -75,6 +75,7 @@ const (
 	maxNesting      = 2000 // of syntax
 	maxArguments    = 16   // that take part in inference
 	maxAlternatives = 64   // in a union
+	maxForesight    = 4096 // bytes of an initialiser that are searched for its own variable
 	maxProperties   = 256  // of an object literal
 )
 

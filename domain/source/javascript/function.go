@@ -59,8 +59,7 @@ func (x *extractor) result(n node, context exprID) exprID {
 		x.frame.expected = x.derive(source.OpCall, "", context)
 	}
 	if body.Kind() == "statement_block" {
-		x.hoistVars(body)
-		x.statements(body)
+		x.body(body.Children())
 	} else {
 		x.frame.results = append(x.frame.results, x.expression(body, x.frame.expected))
 	}

@@ -126,8 +126,8 @@ func (r resolver) dependency(manifest *source.File, name string, named []*source
 				return r.File(path.Join(dirOf(manifest), rest, packageJSON)), true
 			case protocol == "workspace" && len(named) == 1:
 				return named[0], true
-			default:
-				return nil, protocol != "workspace" && protocol != "catalog"
+			default: // an alias or a URL means another package, whatever the workspace holds
+				return nil, protocol != "workspace" && protocol != "catalog" && !strings.HasPrefix(rest+"@", name+"@")
 			}
 		}
 	}

@@ -97,32 +97,30 @@ func (x *extractor) hoist(n node) {
 	}
 }
 
-// hoistVars binds the `var` declarations below n, which belong to the function.
+// hoistVars binds the `var` declarations in a statement, which belong to the function.
 func (x *extractor) hoistVars(n node) {
 	if !x.descend() {
 		return
 	}
-	defer x.ascend()
-	for child := range n.Children() {
-		switch child.Kind() {
-		case "variable_declaration":
-			x.hoistDeclarators(child)
-		case "for_in_statement":
-			if is(child.Field("kind"), "var") {
-				eachName(child.Field("left"), x.bindLocal)
-			}
-			x.hoistVars(child)
-		case "statement_block", "if_statement", "else_clause", "for_statement", "while_statement", "do_statement",
-			"try_statement", "catch_clause", "finally_clause", "switch_statement", "switch_body", "switch_case",
-			"switch_default", "labeled_statement":
-			outer := x.level
-			x.level.block = -1 // such a variable is no symbol, even outside a function
-			x.hoistVars(child)
-			x.level = outer
-		case "export_statement", "ambient_declaration", "ERROR":
+	outer := x.level
+	switch n.Kind() {
+	case "variable_declaration":
+		x.hoistDeclarators(n)
+	case "statement_block", "if_statement", "else_clause", "for_statement", "for_in_statement", "while_statement",
+		"do_statement", "try_statement", "catch_clause", "finally_clause", "switch_statement", "switch_body",
+		"switch_case", "switch_default", "labeled_statement":
+		x.level.block = -1 // such a variable is no symbol, even outside a function
+		if is(n.Field("kind"), "var") {
+			eachName(n.Field("left"), x.bindVariable)
+		}
+		fallthrough
+	case "export_statement", "ambient_declaration", "ERROR":
+		for child := range n.Children() {
 			x.hoistVars(child)
 		}
 	}
+	x.level = outer
+	x.ascend()
 }
 
 func (x *extractor) hoistDeclarators(n node) {

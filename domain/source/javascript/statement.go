@@ -3,18 +3,29 @@
 package javascript
 
 import (
+	"bytes"
+	"cmp"
+	"iter"
 	"slices"
 
 	"gate/domain/source"
 )
 
-// statements walks the children of n in the current scope.
-func (x *extractor) statements(n node) {
-	for child := range n.Children() {
-		x.hoist(child)
+// body walks the statements of a file, a namespace or a function.
+func (x *extractor) body(statements iter.Seq[node]) {
+	for n := range statements {
+		x.hoistVars(n)
 	}
-	for child := range n.Children() {
-		x.statement(child)
+	x.block(statements)
+}
+
+// block walks statements in the current scope.
+func (x *extractor) block(statements iter.Seq[node]) {
+	for n := range statements {
+		x.hoist(n)
+	}
+	for n := range statements {
+		x.statement(n)
 	}
 }
 
@@ -42,7 +53,7 @@ func (x *extractor) statement(n node) {
 			x.expression(n.First(), 0)
 		}
 	case "statement_block", "switch_body", "for_statement":
-		x.local(func() { x.statements(n) })
+		x.local(func() { x.block(n.Children()) })
 	case "if_statement":
 		x.ifStatement(n)
 	case "for_in_statement":
@@ -168,12 +179,30 @@ func (x *extractor) variables(n, outer node, flags source.Flags) {
 		switch {
 		case declarator.Kind() != "variable_declarator" || isRequireBinding(declarator):
 		case x.level.block != 0:
+			x.foresee(declarator)
 			x.destructure(declarator.Field("name"), x.initializer(declarator), x.initialize)
 		case declarator == n.First():
 			x.topVariable(declarator, outer, kind, flags)
 		default:
 			x.topVariable(declarator, declarator, kind, flags)
 		}
+	}
+}
+
+// foresee gives a local a provisional value if callbacks in its own initialiser
+// may use it, as in `const s = subscribe(() => s.close())`.
+func (x *extractor) foresee(declarator node) {
+	name, value := declarator.Field("name"), declarator.Field("value")
+	arguments := value.Field("arguments").Bytes()
+	if name.Kind() != "identifier" || !bytes.Contains(arguments[:min(len(arguments), maxForesight)], name.Bytes()) {
+		return
+	}
+	op := source.OpCall
+	if value.Kind() == "new_expression" {
+		op = opNew
+	}
+	if callee := x.path(cmp.Or(value.Field("function"), value.Field("constructor"))); callee != 0 {
+		x.initialize(name, x.op(op, callee, 0))
 	}
 }
 
@@ -274,8 +303,7 @@ func (x *extractor) namespace(n, outer node, flags source.Flags) {
 	enclosing := x.level
 	id := x.openNamespace(n.Field("name"), outer, flags)
 	x.define(id, func() exprID {
-		x.hoistVars(n.Field("body"))
-		x.statements(n.Field("body"))
+		x.body(n.Field("body").Children())
 		return 0
 	})
 	x.level = enclosing
@@ -299,7 +327,6 @@ func (x *extractor) globals(body node) {
 	defer x.leave(x.enter())
 	enclosing := x.level
 	x.level = level{global: true}
-	x.hoistVars(body)
-	x.statements(body)
+	x.body(body.Children())
 	x.level = enclosing
 }
