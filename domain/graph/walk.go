@@ -15,6 +15,12 @@ const (
 	Both Direction = "both"
 )
 
+// A walk says which edges may be crossed.
+type walk struct {
+	direction Direction
+	kinds     kind
+}
+
 // A hop is an edge as a walk crosses it.
 type hop struct {
 	arc
@@ -69,27 +75,27 @@ func (g *Graph) Neighbors(start Node, direction Direction, types []EdgeType, dep
 }
 
 // ShortestPath returns the fewest edges of the given types that lead from one
-// node to another, if at most maxHops do. It prefers a path that follows every
-// edge forwards, then one that follows every edge backwards, then any; the
-// direction says which it found, and is empty for none.
+// node to another, if at most maxHops do. It prefers a path whose edges all
+// point one way, and among those one without containment. The direction says
+// which way that is, and is empty when there is no path.
 func (g *Graph) ShortestPath(from, to Node, types []EdgeType, maxHops int) ([]Edge, Direction) {
-	for _, direction := range []Direction{Out, In, Both} {
-		if edges, found := g.search(from, to, direction, kindsOf(types), maxHops); found {
-			return edges, direction
+	all := kindsOf(types)
+	for _, w := range []walk{{Out, all &^ contains}, {In, all &^ contains}, {Out, all}, {In, all}, {Both, all}} {
+		if edges, found := g.search(from, to, w, maxHops); found {
+			return edges, w.direction
 		}
 	}
 	return nil, ""
 }
 
-func (g *Graph) search(from, to Node, direction Direction, kinds kind, maxHops int) ([]Edge, bool) {
+func (g *Graph) search(from, to Node, w walk, maxHops int) ([]Edge, bool) {
 	came := map[Node]hop{from: {}}
 	_, found := came[to]
 	for ring := []Node{from}; !found && maxHops > 0; maxHops-- {
 		var next []Node
 		for i := 0; i < len(ring) && !found; i++ {
-			for _, h := range g.hops(ring[i], direction, kinds) {
-				// Any two nodes share a directory, which says nothing about them.
-				if _, seen := came[h.other]; !seen && (h.kind != contains || !h.other.isDir() || h.other == to || g.holds(h.other, to) && !h.backward || g.holds(to, h.other)) {
+			for _, h := range g.hops(ring[i], w.direction, w.kinds) {
+				if _, seen := came[h.other]; !seen && !g.idle(h, to) {
 					came[h.other], next = h, append(next, h.other)
 				}
 			}
@@ -105,7 +111,8 @@ func (g *Graph) search(from, to Node, direction Direction, kinds kind, maxHops i
 	return edges, found
 }
 
-// holds reports whether dir is a directory with n somewhere below it.
-func (g *Graph) holds(dir, n Node) bool {
-	return dir.isDir() && strings.HasPrefix(g.Path(n), g.dirs[dir.decl])
+// idle reports whether a hop climbs into a directory that is not on the way to
+// the goal. Any two nodes share a directory, which says nothing about them.
+func (g *Graph) idle(h hop, goal Node) bool {
+	return h.kind == contains && h.backward && h.other.isDir() && (!goal.isDir() || !strings.HasPrefix(g.Path(h.other), g.dirs[goal.decl]))
 }

@@ -10,6 +10,10 @@ import (
 var Set = tool.Set{Name: "memory", Tools: []tool.Tool{
 	impactTool,
 	neighborsTool,
+	explainTool,
+	pathTool,
+	godNodesTool,
+	communitiesTool,
 	statusTool,
 	refreshTool,
 }}
