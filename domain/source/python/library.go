@@ -4,24 +4,13 @@ package python
 
 import (
 	"strings"
-	"sync"
 	"unicode"
 
 	"gate/domain/source"
 )
 
-func words(list string) func() map[string]bool {
-	return sync.OnceValue(func() map[string]bool {
-		set := make(map[string]bool)
-		for word := range strings.FieldsSeq(list) {
-			set[word] = true
-		}
-		return set
-	})
-}
-
 // standardLibrary is from sys.stdlib_module_names.
-var standardLibrary = words(`__future__ _thread abc argparse array ast asyncio atexit base64 bdb binascii bisect
+var standardLibrary = source.Words(`__future__ _thread abc argparse array ast asyncio atexit base64 bdb binascii bisect
 	builtins bz2 cProfile calendar cgi cmath cmd code codecs codeop collections colorsys compileall concurrent
 	configparser contextlib contextvars copy copyreg crypt csv ctypes curses dataclasses datetime dbm decimal difflib
 	dis distutils doctest email encodings ensurepip enum errno faulthandler fcntl filecmp fileinput fnmatch fractions
@@ -36,11 +25,11 @@ var standardLibrary = words(`__future__ _thread abc argparse array ast asyncio a
 	winsound wsgiref xml xmlrpc zipapp zipfile zipimport zlib zoneinfo`)
 
 // selfContained modules return nothing that leads back to the caller's own classes.
-var selfContained = words(`argparse base64 binascii codecs csv datetime decimal fnmatch glob gzip hashlib hmac io
+var selfContained = source.Words(`argparse base64 binascii codecs csv datetime decimal fnmatch glob gzip hashlib hmac io
 	ipaddress json logging math os pathlib platform posixpath re secrets shlex shutil string struct subprocess tarfile
 	tempfile textwrap time unicodedata urllib uuid zipfile zlib`)
 
-var builtins = words(`abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr classmethod compile
+var builtins = source.Words(`abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr classmethod compile
 	complex delattr dict dir divmod enumerate eval exec exit filter float format frozenset getattr globals hasattr hash
 	help hex id input int isinstance issubclass iter len list locals map max memoryview min next object oct open ord pow
 	print property quit range repr reversed round set setattr slice sorted staticmethod str sum super tuple type vars zip
