@@ -4,6 +4,7 @@ package python
 
 import (
 	"slices"
+	"strings"
 
 	"gate/domain/source"
 )
@@ -35,8 +36,20 @@ func (r *resolver) member(o object, name string) value {
 	return one(unknown)
 }
 
+// classAttribute returns what reading an attribute of a class's body gives.
+func (r *resolver) classAttribute(o object) value {
+	isEnum := func(ancestor object) bool { return strings.HasPrefix(ancestor.name, "enum.") }
+	if o.owner != nil && slices.ContainsFunc(r.lineage(o.owner.symbol), isEnum) {
+		return value{{kind: instance, symbol: o.owner.symbol}}
+	}
+	return r.result(o).each(r.described)
+}
+
 // described applies the descriptor protocol to what a class attribute holds.
 func (r *resolver) described(o object) value {
+	if o.kind == foreign {
+		return one(unknown) // it may be a descriptor, such as a model's foreign key
+	}
 	if o.kind == instance && r.inherited(o.symbol, "__get__", 0).kind == named {
 		return r.callMethod(o, "__get__").each(func(got object) value {
 			if got.symbol == o.symbol {

@@ -94,21 +94,12 @@ func (x *extractor) lastName(n syntax.Node) string {
 
 // typeParameters enters a scope in which [T, U: Bound] are local.
 func (x *extractor) typeParameters(n syntax.Node) {
-	outer := x.scope
-	x.enter(comprehensionScope)
-	if outer.kind == classScope {
-		for name, v := range outer.variables {
-			if v.bound {
-				x.scope.variables[name] = v
-			}
-		}
-	}
+	x.enter(typeScope)
 	for _, parameter := range operands(n) {
 		name, bound := parameter.First(), source.ExprID(0)
 		if parts := operands(name); name.Kind() == "constrained_type" && len(parts) == 2 {
 			name, bound = parts[0].First(), x.annotation(parts[1])
 		}
-		delete(x.scope.variables, string(name.Bytes()))
 		x.set(x.variable(x.scope, name), bound)
 	}
 }

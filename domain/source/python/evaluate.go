@@ -121,7 +121,7 @@ func (r *resolver) contents(v value) value {
 		case isCallable(o.symbol) && !o.symbol.Flags.Has(property):
 			return value{{kind: function, symbol: o.symbol, owner: o.owner}}
 		case o.symbol.Kind == source.Field && !o.symbol.Flags.Has(onInstance):
-			return r.result(o).each(r.described)
+			return r.classAttribute(o)
 		}
 		return r.result(o)
 	})
@@ -154,7 +154,7 @@ func (r *resolver) typeOf(s source.Symbol) (v value) {
 	}
 	r.held[s.Decl] = nil // a recursive definition adds nothing to itself
 	symbols := r.visible(s.File, s.Name)
-	if stub := r.twin(s.File); stub != nil && isStub(stub) && len(r.visible(stub, s.Name)) > 0 {
+	if stub := r.twin(s.File); stub != nil && isStub(stub.Path) && len(r.visible(stub, s.Name)) > 0 {
 		symbols = r.visible(stub, s.Name)
 	}
 	for _, declaration := range symbols {
@@ -175,7 +175,9 @@ func (r *resolver) instances(types value) value {
 		case form:
 			return o.part(0)
 		case tuple: // as isinstance and except take it
-			return r.instances(r.element(o))
+			if classes := r.element(o); !classes.has(tuple) {
+				return r.instances(classes)
+			}
 		case library:
 			return r.libraryType(o.name, nil)
 		}

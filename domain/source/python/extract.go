@@ -27,6 +27,7 @@ type extractor struct {
 	assigned      map[string]*assigned // variables and attributes, by qualified name
 	trail         []change             // earlier values, for the arms of a fork to restore
 	depth         int
+	stub          bool  // names may be used before they are declared
 	starred       bool  // a star import may have replaced builtins
 	annotating    bool  // the expression is a type
 	quoted        int32 // the line of the string that the expression was read from
@@ -47,7 +48,7 @@ func extract(name string, content []byte) (*source.Facts, error) {
 	module := &scope{variables: map[string]*variable{}}
 	x := &extractor{
 		Builder: source.NewBuilder(), module: module, scope: module, from: source.TopLevel,
-		texts: map[string]string{}, assigned: map[string]*assigned{},
+		texts: map[string]string{}, assigned: map[string]*assigned{}, stub: isStub(name),
 	}
 	x.Broken = broken
 	x.reserve(root)

@@ -3,6 +3,7 @@
 package python
 
 import (
+	"slices"
 	"strings"
 
 	"gate/domain/source"
@@ -43,7 +44,7 @@ func link(l *source.Linker) {
 		r.linkUse(use)
 	}
 	for id := range l.Self.Decls {
-		if d := &l.Self.Decls[id]; d.Kind == source.Method && !d.Flags.Has(source.Hidden) {
+		if d := &l.Self.Decls[id]; d.Owner() != "" && d.Kind != source.Class && !d.Flags.Has(source.Hidden) {
 			r.linkOverrides(source.DeclID(id))
 		}
 	}
@@ -53,14 +54,9 @@ func (r *resolver) linkImport(i source.Import) {
 	m := r.module(r.Self, i.Path)
 	if i.Name != "" && i.Name != star && len(m.folders) > 0 {
 		sub := r.submodule(m, i.Name)
-		isSub := func(o object) value {
-			if o.kind == isModule && o.module.file == sub.file {
-				m = sub
-			}
-			return nil
-		}
-		if sub.file != nil || m.file == nil && len(sub.folders) > 0 {
-			r.imported(r.Self, m, i.Name).each(isSub)
+		isSub := func(o object) bool { return o.kind == isModule && o.module.file == sub.file }
+		if sub.exists() && slices.ContainsFunc(r.imported(r.Self, m, i.Name), isSub) {
+			m = sub
 		}
 	}
 	switch {
@@ -118,8 +114,10 @@ func (r *resolver) refer(use source.Use, to source.Symbol) {
 	}
 }
 
+// linkOverrides relates a method or attribute to those that it hides.
 func (r *resolver) linkOverrides(id source.DeclID) {
-	owner, name := source.SplitName(r.Self.Decls[id].Name)
+	d := &r.Self.Decls[id]
+	owner, name := source.SplitName(d.Name)
 	if name == "__init__" || name == "__new__" {
 		return // a base's constructor is called by name, and so never reaches this one
 	}
@@ -128,8 +126,8 @@ func (r *resolver) linkOverrides(id source.DeclID) {
 			continue
 		}
 		for _, base := range r.lineage(o.symbol)[1:] {
-			if method, ok := r.own(base, name); ok {
-				r.Relate(id, source.Overrides, method)
+			if hidden, ok := r.own(base, name); ok && (!d.Flags.Has(onInstance) || !hidden.Flags.Has(property)) {
+				r.Relate(id, source.Overrides, hidden)
 			}
 		}
 	}

@@ -26,12 +26,10 @@ func (r *resolver) twin(file *source.File) *source.File {
 	return r.File(file.Path + "i")
 }
 
-func isStub(file *source.File) bool { return strings.HasSuffix(file.Path, ".pyi") }
-
 // declared returns a file's own declaration of a name. A stub's stands for the one that it describes.
 func (r *resolver) declared(file *source.File, name string) value {
 	symbols := r.visible(file, name)
-	if isStub(file) {
+	if isStub(file.Path) {
 		if implementation := r.twin(file); implementation != nil {
 			symbols = slices.Concat(r.visible(implementation, name), symbols)
 		}
@@ -128,7 +126,7 @@ func (r *resolver) attribute(m *module, name string) value {
 			return sub.value()
 		}
 	}
-	if len(found) == 0 && m.file != nil && !isStub(m.file) {
+	if len(found) == 0 && m.file != nil && !isStub(m.file.Path) {
 		if stub := r.twin(m.file); stub != nil {
 			found = r.global(stub, name)
 		}

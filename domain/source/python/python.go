@@ -28,6 +28,8 @@ func isSource(name string) bool {
 	return extension == ".py" || extension == ".pyi" || extension == ".pyw"
 }
 
+func isStub(name string) bool { return path.Ext(name) == ".pyi" }
+
 func isManifest(name string) bool {
 	return name == "pyproject.toml" || name == "setup.py" || name == "setup.cfg"
 }

@@ -14,6 +14,7 @@ const (
 	classScope
 	functionScope
 	comprehensionScope
+	typeScope // of type parameters
 )
 
 // A scope is a block with names of its own.
@@ -149,12 +150,12 @@ func (x *extractor) share(statement syntax.Node) {
 
 // read returns what an identifier holds, and whether it may name a symbol.
 func (x *extractor) read(n syntax.Node) (value source.ExprID, symbolic bool) {
-	later := false
+	later, inner := false, false
 	for s := x.scope; s != nil; s = s.parent {
 		v := s.variables[string(n.Bytes())]
 		switch {
-		case v == nil, s.kind == classScope && (s != x.scope || !v.bound):
-		case v.scope == x.module && (x.scope.deferred || x.quoted != 0 || x.annotating && !v.bound):
+		case v == nil, s.kind == classScope && (inner || !v.bound):
+		case v.scope == x.module && (x.scope.deferred || x.quoted != 0 || !v.bound && (x.annotating || x.stub)):
 			return x.Name(v.name), true
 		case v.scope == x.module && !v.bound:
 		case later && !v.typed && !v.symbolic && v.lastLine > n.Line():
@@ -162,7 +163,7 @@ func (x *extractor) read(n syntax.Node) (value source.ExprID, symbolic bool) {
 		default:
 			return v.value, v.symbolic
 		}
-		later = later || s.kind == functionScope
+		later, inner = later || s.kind == functionScope, inner || s.kind != typeScope
 	}
 	name := x.text(n)
 	switch {
