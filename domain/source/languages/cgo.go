@@ -6,6 +6,7 @@ import (
 	"gate/domain/source"
 	"gate/domain/source/javascript"
 	"gate/domain/source/python"
+	"gate/domain/source/ruby"
 )
 
 // Complete says whether this build has every language.
@@ -14,4 +15,5 @@ const Complete = true
 var parsedByTreeSitter = []*source.Language{
 	javascript.Language,
 	python.Language,
+	ruby.Language,
 }
