@@ -171,7 +171,9 @@ func (x *extractor) parameters(n syntax.Node, receiver source.ExprID) *scope {
 	for i, p := range operands(n) {
 		annotation := p.Field("type")
 		name, value := p, x.op(opInstance, x.annotation(annotation))
-		x.expr(p.Field("value"))
+		if preset := x.expr(p.Field("value")); !annotation.Exists() && x.isNamed(preset) {
+			value = x.either(0, preset)
+		}
 		if strings.HasSuffix(p.Kind(), "_parameter") {
 			name = p.First()
 		}
@@ -246,6 +248,9 @@ func (x *extractor) assignment(n syntax.Node) source.ExprID {
 		read = x.annotation
 	}
 	value := read(right)
+	if right.Kind() == "assignment" && x.isNamed(value) {
+		x.use(value, right) // in a = b = c, a depends on c as b does
+	}
 	x.assign(left, value, n.Parent())
 	return value
 }
@@ -311,7 +316,8 @@ func (x *extractor) item(whole source.ExprID, position string) source.ExprID {
 
 func (x *extractor) bind(target syntax.Node, value source.ExprID, statement syntax.Node, typed bool) {
 	if target.Kind() != "identifier" {
-		e := x.Exprs[x.expr(target)]
+		id := x.expr(target)
+		e := x.Exprs[id]
 		if object := x.Exprs[e.X]; e.Op == source.OpSelect && object.Op == opSelf && statement.Exists() {
 			if class := x.enclosingClass(); class != nil && class.name == x.Exprs[object.X].Name {
 				x.bindAttribute(class, e.Name, value, statement, typed)

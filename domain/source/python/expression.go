@@ -124,9 +124,12 @@ func (x *extractor) call(n syntax.Node) source.ExprID {
 	}
 	e := x.Exprs[callee]
 	call := source.Expr{Op: source.OpCall, X: callee}
-	if dependsOnArguments(e.Name) {
+	switch {
+	case dependsOnArguments(e.Name):
 		call.Y = x.arguments(e.Name, arguments)
-	} else {
+	case e.Name == "append" || e.Name == "add":
+		x.collect(n.Field("function").First(), x.arguments(e.Name, arguments))
+	default:
 		x.expr(arguments)
 	}
 	switch {
@@ -138,6 +141,14 @@ func (x *extractor) call(n syntax.Node) source.ExprID {
 		return x.Expr(call)
 	}
 	return x.use(x.Expr(call), function)
+}
+
+// collect adds a call's argument to what a local list or set may hold.
+func (x *extractor) collect(receiver syntax.Node, arguments source.ExprID) {
+	v := x.scope.variables[string(receiver.Bytes())]
+	if v != nil && !v.typed && x.Exprs[v.value].Op == opSequence {
+		x.set(v, x.Expr(source.Expr{Op: opSequence, X: x.either(x.Exprs[v.value].X, x.Element(arguments, 0))}))
+	}
 }
 
 // arguments lists the first argument of a call, or for TypeVar its bound.

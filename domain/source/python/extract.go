@@ -81,6 +81,12 @@ func (x *extractor) declared(name string) source.ExprID {
 	return x.Expr(source.Expr{Op: opDeclared, Name: name})
 }
 
+// isNamed reports whether an expression may name a declaration.
+func (x *extractor) isNamed(id source.ExprID) bool {
+	op := x.Exprs[id].Op
+	return op == source.OpName || op == source.OpSelect || op == opImport || op == opDeclared || op == opOuter
+}
+
 // declareBindings records what the module's names hold at its end.
 func (x *extractor) declareBindings() {
 	for _, name := range slices.Sorted(maps.Keys(x.module.variables)) {
