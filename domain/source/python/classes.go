@@ -26,6 +26,10 @@ func (r *resolver) member(o object, name string) value {
 		return value{found}
 	case library:
 		return value{{kind: library, name: o.name + "." + name}}
+	case form:
+		if described := o.part(0); len(described) == 1 && described[0].kind == parameter { // type[T]
+			return described[0].part(0).each(func(bound object) value { return r.member(bound, name) })
+		}
 	case foreign:
 		return one(opaque)
 	case plain:
@@ -153,7 +157,7 @@ func baseOf(v value) (object, bool) {
 	switch {
 	case len(v) == 0:
 		return object{}, true
-	case slices.ContainsFunc(v[1:], func(o object) bool { return o.kind != library || v[0].kind != library }):
+	case slices.ContainsFunc(v[1:], func(o object) bool { return o.kind != v[0].kind || o.symbol != v[0].symbol }):
 		return object{}, true // one of several
 	case v[0].kind == class:
 		return object{kind: class, symbol: v[0].symbol}, true

@@ -38,7 +38,7 @@ func (x *extractor) within(id source.DeclID) (restore func()) {
 
 // definition reads the function or class n; whole includes its decorators.
 func (x *extractor) definition(whole, n syntax.Node) {
-	if !n.Field("name").Exists() {
+	if len(n.Field("name").Bytes()) == 0 {
 		return
 	}
 	v := x.variable(x.scope, n.Field("name"))
@@ -59,7 +59,8 @@ func (x *extractor) definition(whole, n syntax.Node) {
 	decorators := x.decorators(whole)
 	outer := x.scope
 	if parameters := n.Field("type_parameters"); parameters.Exists() {
-		x.typeParameters(parameters)
+		list := x.typeParameters(parameters)
+		x.Decls[id].TypeParams = list
 	}
 	if kind == source.Class {
 		x.class(id, n)
@@ -92,16 +93,20 @@ func (x *extractor) lastName(n syntax.Node) string {
 	return ""
 }
 
-// typeParameters enters a scope in which [T, U: Bound] are local.
-func (x *extractor) typeParameters(n syntax.Node) {
+// typeParameters enters a scope in which [T, U: Bound] are local, and lists them.
+func (x *extractor) typeParameters(n syntax.Node) source.ExprID {
+	var all []source.ExprID
 	x.enter(typeScope)
 	for _, parameter := range operands(n) {
 		name, bound := parameter.First(), source.ExprID(0)
 		if parts := operands(name); name.Kind() == "constrained_type" && len(parts) == 2 {
 			name, bound = parts[0].First(), x.annotation(parts[1])
 		}
-		x.set(x.variable(x.scope, name), bound)
+		v := x.variable(x.scope, name)
+		x.set(v, x.Expr(source.Expr{Op: opParameter, Name: v.name, X: bound}))
+		all = append(all, v.value)
 	}
+	return x.List(all...)
 }
 
 func (x *extractor) class(id source.DeclID, n syntax.Node) {
@@ -231,7 +236,7 @@ func (x *extractor) hold(a *assigned, value source.ExprID, typed bool) {
 
 func (x *extractor) assignment(n syntax.Node) source.ExprID {
 	left, right := n.Field("left"), n.Field("right")
-	if left.Kind() == "identifier" && x.scope.kind <= classScope {
+	if left.Kind() == "identifier" && len(left.Bytes()) > 0 && x.scope.kind <= classScope {
 		defer x.within(x.declareVariable(x.scope, x.text(left), n.Parent(), 0).id)()
 	}
 	x.noteExport(left, right)
@@ -327,6 +332,7 @@ func (x *extractor) bind(target syntax.Node, value source.ExprID, statement synt
 	}
 	v := x.variable(x.scope, target)
 	switch {
+	case v.name == "": // the parser made it up
 	case v.scope.kind <= classScope && statement.Exists():
 		x.hold(x.declareVariable(v.scope, v.name, statement, 0), value, typed)
 		v.symbolic = true

@@ -59,6 +59,8 @@ func (r *resolver) evaluate(file *source.File, e source.Expr) value {
 		return r.value(file, e.Y)
 	case opUnion:
 		return compound(form, r.instances(r.value(file, e.X).or(r.value(file, e.Y))))
+	case opParameter:
+		return compound(form, value{object{kind: parameter, name: e.Name}.with([]value{r.instances(r.value(file, e.X))})})
 	case opSequence:
 		return compound(sequence, r.value(file, e.X))
 	case opMapping:
@@ -74,6 +76,8 @@ func (r *resolver) evaluate(file *source.File, e source.Expr) value {
 // apply evaluates an expression for one object that its operand may be.
 func (r *resolver) apply(file *source.File, e source.Expr, o object) value {
 	switch {
+	case o.kind == parameter:
+		return o.part(0).each(func(bound object) value { return r.apply(file, e, bound) })
 	case e.Op == source.OpSelect:
 		return r.member(o, e.Name)
 	case e.Op == source.OpCall && o.kind == library:
@@ -133,6 +137,13 @@ func isCallable(s source.Symbol) bool { return s.Kind == source.Function || s.Ki
 // that it was read from in the place of self.
 func (r *resolver) result(o object) value {
 	v := r.typeOf(o.symbol)
+	if v.isGeneric() && (o.owner != nil || isCallable(o.symbol)) {
+		var arguments typeArguments
+		if o.owner != nil {
+			arguments = r.argumentsOf(*o.owner, o.symbol, 0)
+		}
+		v = arguments.fill(v, 0)
+	}
 	return v.each(func(held object) value {
 		switch {
 		case held.kind == library && held.name == selfType && o.owner != nil:
@@ -141,7 +152,9 @@ func (r *resolver) result(o object) value {
 			return value{held}
 		}
 		if held.receiver = false; o.owner != nil {
-			held.symbol, held.receiver = o.owner.symbol, o.owner.receiver
+			k := held.kind
+			held = *o.owner
+			held.kind = k
 		}
 		return value{held}
 	})
@@ -171,7 +184,8 @@ func (r *resolver) instances(types value) value {
 	return types.each(func(o object) value {
 		switch o.kind {
 		case class:
-			return value{{kind: instance, symbol: o.symbol, receiver: o.receiver}}
+			o.kind = instance
+			return value{o}
 		case form:
 			return o.part(0)
 		case tuple: // as isinstance and except take it
@@ -192,6 +206,8 @@ func classOf(o object) value {
 		return value{o}
 	case plain, foreign:
 		return one(foreign)
+	case parameter:
+		return compound(form, value{o})
 	}
 	return one(unknown)
 }
@@ -226,7 +242,13 @@ func (r *resolver) callMethod(o object, name string) value {
 
 func (r *resolver) index(o object, position string, indices func() []value) value {
 	switch o.kind {
-	case class, form:
+	case class:
+		arguments := indices()
+		for i, argument := range arguments {
+			arguments[i] = r.instances(argument)
+		}
+		return value{o.with(arguments)}
+	case form:
 		return value{o}
 	case library:
 		return compound(form, r.libraryType(o.name, indices()))

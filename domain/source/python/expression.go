@@ -137,6 +137,8 @@ func (x *extractor) call(n syntax.Node) source.ExprID {
 		return callee
 	case e.Name == "super" && e.Op != source.OpSelect:
 		return x.super(call.Y)
+	case e.Name == "TypeVar":
+		return x.Expr(source.Expr{Op: opParameter, Name: arguments.First().Child("string_content").Text(), X: x.Element(call.Y, 0)})
 	case e.Op == opBuiltin:
 		return x.Expr(call)
 	}

@@ -145,8 +145,6 @@ func (r *resolver) callLibrary(dotted string, first value) value {
 		return first.each(classOf)
 	case "cast":
 		return r.instances(first)
-	case "TypeVar":
-		return compound(form, r.instances(first))
 	case "copy", "deepcopy":
 		return first
 	case "list", "set", "tuple", "frozenset", "sorted", "reversed", "iter":

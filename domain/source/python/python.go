@@ -57,27 +57,28 @@ func isPackage(file string) bool {
 }
 
 const (
-	opModule   = source.FirstLanguageOp + iota // the module Name, as an import writes it
-	opImport                                   // what "from X import Name" binds
-	opDeclared                                 // this file's own declaration Name
-	opOuter                                    // Name as a star import or the builtins give it
-	opBuiltin                                  // the builtin Name
-	opNone                                     // None
-	opPlain                                    // a string, number or boolean
-	opEither                                   // X or Y, depending on the path taken
-	opElse                                     // X if that is fully known, else Y
-	opUnion                                    // X | Y
-	opInstance                                 // a value of the type X
-	opSelf                                     // the receiver of a method of the class X
-	opClassOf                                  // the class of X
-	opSuper                                    // super() in the class X
-	opIndex                                    // X[Y], where Y is a list
-	opItem                                     // the part of X that unpacking gives at the position Name
-	opElement                                  // what iterating over X gives
-	opEntered                                  // what "with X as" binds
-	opSequence                                 // a collection of X
-	opMapping                                  // a dictionary from X to Y
-	opTuple                                    // a tuple of the list X
+	opModule    = source.FirstLanguageOp + iota // the module Name, as an import writes it
+	opImport                                    // what "from X import Name" binds
+	opDeclared                                  // this file's own declaration Name
+	opOuter                                     // Name as a star import or the builtins give it
+	opBuiltin                                   // the builtin Name
+	opNone                                      // None
+	opPlain                                     // a string, number or boolean
+	opEither                                    // X or Y, depending on the path taken
+	opElse                                      // X if that is fully known, else Y
+	opParameter                                 // the type parameter Name, whose bound is X
+	opUnion                                     // X | Y
+	opInstance                                  // a value of the type X
+	opSelf                                      // the receiver of a method of the class X
+	opClassOf                                   // the class of X
+	opSuper                                     // super() in the class X
+	opIndex                                     // X[Y], where Y is a list
+	opItem                                      // the part of X that unpacking gives at the position Name
+	opElement                                   // what iterating over X gives
+	opEntered                                   // what "with X as" binds
+	opSequence                                  // a collection of X
+	opMapping                                   // a dictionary from X to Y
+	opTuple                                     // a tuple of the list X
 )
 
 // Flags of declarations.

@@ -65,6 +65,9 @@ func (x *extractor) declare(name string, kind source.Kind, flags source.Flags, n
 	if kind == source.Method && d.Owner() == "" {
 		d.Kind, d.Scope = source.Function, ""
 	}
+	if _, last := source.SplitName(name); last == "" {
+		d.Flags |= source.Hidden // the parser made it up
+	}
 	return x.Declare(d)
 }
 
