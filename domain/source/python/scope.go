@@ -3,6 +3,8 @@
 package python
 
 import (
+	"slices"
+
 	"gate/domain/source"
 	"gate/domain/source/syntax"
 )
@@ -185,11 +187,10 @@ func (x *extractor) set(v *variable, value source.ExprID) {
 	if v.bound && x.scope.deferred && v.scope != x.scope && x.scope.kind != comprehensionScope {
 		value = x.either(v.value, value) // the function may never be called
 	}
-	if v.bound {
-		x.trail = append(x.trail, change{v, v.value})
-	} else {
-		x.trail = append(x.trail, change{v, value})
+	if !v.bound {
+		v.value = value // a path that skips this cannot read the variable
 	}
+	x.trail = append(x.trail, change{v, v.value})
 	v.value, v.bound = value, true
 }
 
@@ -215,8 +216,8 @@ func (x *extractor) arm(f *fork, walk func() (leaves bool)) {
 			}
 		}
 	}
-	for i := len(changes) - 1; i >= 0; i-- {
-		changes[i].variable.value = changes[i].value
+	for _, c := range slices.Backward(changes) {
+		c.variable.value = c.value
 	}
 	x.trail = x.trail[:start]
 }
