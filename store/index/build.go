@@ -104,6 +104,7 @@ func derive(ctx context.Context, d *db, t Tree, report Progress) Work {
 	if d.err == nil {
 		d.fail(b.link(ctx, changed))
 	}
+	d.addHistory(ctx, t, b.base.Commit)
 	d.addRevision(t, next)
 	d.collect()
 	d.script("COMMIT")

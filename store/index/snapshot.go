@@ -20,7 +20,7 @@ type Snapshot struct {
 
 	*reader
 	graph  *graph.Graph
-	byBlob map[int64][]*File
+	corpus *corpus
 }
 
 // A reader holds what this process has loaded. Rows are cached by their ids,
@@ -90,17 +90,6 @@ func (s *Snapshot) Contents(ctx context.Context, paths ...string) (map[string][]
 		}
 	}
 	return s.Tree.contents(ctx, files)
-}
-
-// FilesOf returns the files that have a blob. Blobs of other revisions have none.
-func (s *Snapshot) FilesOf(blob int64) []*File {
-	if s.byBlob == nil {
-		s.byBlob = make(map[int64][]*File, len(s.Files))
-		for i := range s.Files {
-			s.byBlob[s.Files[i].Blob] = append(s.byBlob[s.Files[i].Blob], &s.Files[i])
-		}
-	}
-	return s.byBlob[blob]
 }
 
 // Graph returns the revision's graph, which loads files as it reaches them.
