@@ -8,6 +8,9 @@ import (
 
 // Set is the memory toolset.
 var Set = tool.Set{Name: "memory", Tools: []tool.Tool{
+	searchTool,
+	contextTool,
+	queryTool,
 	impactTool,
 	neighborsTool,
 	explainTool,

@@ -1,0 +1,155 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gate/domain/capsule"
+	"gate/domain/fault"
+	"gate/domain/graph"
+	"gate/domain/rank"
+	"gate/store/index"
+	"gate/tools/project"
+	"gate/tools/tool"
+)
+
+var queryTool = tool.Read("memory_query", "Answer a question about the code, such as where something is or who calls it, with facts that each cite a line.", query)
+
+type queryInput struct {
+	tool.InProject
+	Question    string `json:"question" jsonschema:"maxLength=20000"`
+	TokenBudget int    `json:"tokenBudget,omitempty" jsonschema:"minimum=200,maximum=32000,default=1500"`
+}
+
+type queryOutput struct {
+	Origin
+	Statements []statement `json:"statements"`
+	Tokens     int         `json:"tokens"`
+	Truncated  bool        `json:"truncated"`
+	Notes      []string    `json:"notes"`
+}
+
+// A statement is a recorded fact, never an inference.
+type statement struct {
+	Text     string   `json:"text"`
+	Citation citation `json:"citation"`
+
+	subject int
+	worth   float64
+}
+
+type citation struct {
+	Path string `json:"path"`
+	Line int    `json:"line"`
+}
+
+const (
+	maxSubjects = 5
+	maxEdges    = 200 // in each direction, for each subject
+)
+
+func query(ctx context.Context, p *project.Project, in queryInput) (queryOutput, error) {
+	if strings.TrimSpace(in.Question) == "" {
+		return queryOutput{}, fault.New(fault.InvalidArgument, "question is empty; ask one, such as \"who calls total?\"")
+	}
+	question := rank.ParseQuestion(in.Question)
+	return project.Recall(ctx, p, func(s *index.Snapshot) (queryOutput, error) {
+		ranking, err := s.Rank(ctx, rank.Request{Text: question.Subject, Limit: rank.Candidates})
+		if err != nil {
+			return queryOutput{}, err
+		}
+		a := answer{Graph: s.Graph(), question: question}
+		subjects := ranking.Subjects(maxSubjects)
+		for i, subject := range subjects {
+			a.subject, a.standing = i, subject.Score/cmp.Or(subjects[0].Score, 1)
+			a.describe(subject)
+		}
+		out := queryOutput{Origin: originOf(s), Truncated: a.cut, Notes: missingWords(ranking)}
+		if len(subjects) == 0 {
+			out.Notes = append(out.Notes, "Nothing matches; ask again with a name or other words.")
+		} else if n, ok := a.Node(subjects[0].ID); ok && (question.Users || question.Tests) {
+			out.Notes = append(out.Notes, unlistedCallers(a.Graph, n)...)
+		}
+		return out.with(a.statements, in.TokenBudget)
+	})
+}
+
+// with adds the statements that are worth most, while the whole answer fits the budget.
+func (out queryOutput) with(statements []statement, budget int) (queryOutput, error) {
+	slices.SortStableFunc(statements, func(a, b statement) int { return cmp.Compare(b.worth, a.worth) })
+	out.Tokens = budget
+	spent := capsule.Tokens(out)
+	for _, s := range statements {
+		if spent += capsule.Tokens(s); spent > budget {
+			out.Truncated = true
+			break
+		}
+		out.Statements = append(out.Statements, s)
+	}
+	if spent > budget && len(out.Statements) == 0 {
+		return out, fault.New(fault.BudgetTooSmall, "the shortest answer does not fit in %d tokens; pass a tokenBudget of at least %d", budget, spent+2)
+	}
+	slices.SortStableFunc(out.Statements, func(a, b statement) int { return a.subject - b.subject })
+	out.Tokens = capsule.Tokens(out)
+	return out, nil
+}
+
+// An answer collects what is known of one subject after another.
+type answer struct {
+	*graph.Graph
+	question   rank.Question
+	statements []statement
+	cut        bool
+
+	subject  int
+	standing float64 // the subject's score, where the first has 1
+}
+
+func (a *answer) say(worth float64, path string, line int, format string, args ...any) {
+	a.statements = append(a.statements, statement{fmt.Sprintf(format, args...), citation{path, max(line, 1)}, a.subject, worth * a.standing})
+}
+
+func (a *answer) describe(s rank.Subject) {
+	if s.Kind == "file" {
+		a.say(1, s.Path, s.Line, "%s has: %s", s.Path, s.Preview)
+	} else {
+		a.say(1, s.Path, s.Line, "The %s %s is declared: %s", s.Kind, s.ID, s.Preview)
+	}
+	for _, quote := range s.Quotes {
+		a.say(0.5, s.Path, quote.Line, "There it says: %s", quote.Text)
+	}
+	if n, ok := a.Node(s.ID); ok {
+		a.connect(n, graph.In, a.question.Users)
+		a.connect(n, graph.Out, a.question.Uses)
+	}
+}
+
+// connect states the edges on one side of a node: all if they were asked for, and else a few.
+func (a *answer) connect(n graph.Node, direction graph.Direction, asked bool) {
+	const few = 3
+	edges, more := a.Neighbors(n, direction, []graph.EdgeType{graph.References, graph.Imports}, 1, maxEdges)
+	a.cut = a.cut || more && asked
+	unasked := 0
+	for _, edge := range edges {
+		from, _ := a.Node(edge.From)
+		verb, path := "refers to", a.Path(from)
+		if edge.Type == graph.Imports {
+			verb = "imports"
+		}
+		worth := 0.9
+		switch fromTest := direction == graph.In && graph.IsTest(path); {
+		case fromTest && a.question.Tests, asked && !fromTest:
+		case asked:
+			worth = 0.8
+		case unasked < few:
+			unasked++
+			worth = 0.4 / float64(unasked)
+		default:
+			continue
+		}
+		a.say(worth, path, edge.Line, "%s %s %s", edge.From, verb, edge.To)
+	}
+}
