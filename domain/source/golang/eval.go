@@ -24,6 +24,9 @@ func (l *linker) eval(u *unit, id source.ExprID) operand {
 
 func (l *linker) evalList(u *unit, list source.ExprID) (types []*typ) {
 	for _, element := range u.Elements(list) {
+		if !l.spend(1) {
+			return []*typ{unknown}
+		}
 		types = append(types, l.eval(u, element).typ)
 	}
 	return types

@@ -21,6 +21,9 @@ func (l *linker) instantiate(t *typ, arguments []*typ) *typ {
 
 // constraint returns the constraint of a declaration's type parameter.
 func (l *linker) constraint(s source.Symbol, position int) *typ {
+	if !l.spend(1 + position) {
+		return unknown
+	}
 	return l.eval(l.unit(s.File), s.File.Element(s.TypeParams, position)).typ
 }
 
@@ -28,7 +31,7 @@ func (l *linker) constraint(s source.Symbol, position int) *typ {
 // []E for interface{ ~[]E; Len() int }, or unknown.
 func (l *linker) core(constraint *typ) *typ {
 	queue := []*typ{constraint}
-	for i := 0; i < min(len(queue), maxChain); i++ {
+	for i := 0; i < len(queue) && i < maxChain; i++ {
 		t := queue[i]
 		if t.declares(source.Type) {
 			t = l.definition(t.decl, t.parts)
@@ -47,7 +50,7 @@ func (l *linker) core(constraint *typ) *typ {
 type inference struct {
 	*linker
 	arguments []*typ
-	steps     int
+	unified   int // recursive types could be unified without end
 }
 
 // infer returns the type arguments of a generic function, given the types of a call's arguments.
@@ -88,7 +91,7 @@ func (l *linker) infer(f *typ, given []*typ) []*typ {
 
 // unify binds the type parameters in pattern to the matching parts of t.
 func (in *inference) unify(pattern, t *typ) {
-	if in.steps++; !pattern.open || t.kind == unknownKind || in.steps > maxTypeSize {
+	if in.unified++; !pattern.open || t.kind == unknownKind || in.unified > maxTypeSize || !in.spend(1) {
 		return
 	}
 	if pattern.kind == parameterKind {
@@ -120,10 +123,8 @@ func (in *inference) unify(pattern, t *typ) {
 // unifyMethods matches the methods of a generic interface with those of t.
 func (in *inference) unifyMethods(pattern, t *typ) {
 	for _, m := range in.methodSet(pattern, &variant{}) {
-		in.steps += maxChain
-		if _, name := source.SplitName(m.Name); in.steps < maxTypeSize {
-			in.unify(in.definition(m.Symbol, m.arguments), in.meaning(in.bindMember(in.unit(m.File), t, name)).typ)
-		}
+		_, name := source.SplitName(m.Name)
+		in.unify(in.definition(m.Symbol, m.arguments), in.meaning(in.bindMember(in.unit(m.File), t, name)).typ)
 	}
 }
 

@@ -6,6 +6,19 @@ import (
 	"gate/domain/source"
 )
 
+// Limits that keep linking linear whatever is declared. What passes one is unknown.
+const (
+	maxDepth    = 500  // nested evaluations
+	maxTypeSize = 4096 // the nodes of a type, counted as a tree
+	maxTwins    = 64   // the alternatives of a type
+	maxDotted   = 64   // the imports of one file with a dot
+	maxChain    = 32   // the steps from a type to its underlying type
+	maxEmbedded = 256  // the types that a method set is gathered from
+
+	// The steps that one file may take: so many, and more for each use and declaration.
+	baseSteps, stepsPerItem = 1 << 19, 16
+)
+
 // A linker resolves one file.
 type linker struct {
 	*source.Linker
@@ -13,24 +26,32 @@ type linker struct {
 	units           map[*source.File]*unit
 	compatibilities map[[2]string]bool
 	depth           int // of nested evaluations
-	shaped          int // methods in the shapes so far
+	steps           int // how many are left
 }
 
 // A unit is a file whose expressions are being evaluated.
 type unit struct {
 	*source.File
 	pkg      *pkg
-	resolver *resolver // nil until an import needs it
-	imported []*pkg    // by position in Imports, nil until needed
+	resolver *resolver      // nil until an import needs it
+	imported []*pkg         // by position in Imports, nil until needed
+	likely   map[string]int // positions in Imports by the name that each seems to have
+	imports  *importTable   // nil until a name is found nowhere else
 	operands map[source.ExprID]operand
 }
 
 func link(base *source.Linker) {
 	l := &linker{Linker: base, units: map[*source.File]*unit{}, compatibilities: map[[2]string]bool{}}
-	l.self = l.unit(l.Self)
+	l.self, l.steps = l.unit(l.Self), baseSteps+stepsPerItem*(len(l.Self.Uses)+len(l.Self.Decls))
 	l.linkImports()
 	l.linkUses()
 	l.linkDeclarations()
+}
+
+// spend counts steps, and reports whether the file could afford them.
+func (l *linker) spend(steps int) bool {
+	l.steps -= steps
+	return l.steps > 0
 }
 
 func (l *linker) unit(file *source.File) *unit {
@@ -38,7 +59,7 @@ func (l *linker) unit(file *source.File) *unit {
 	if u == nil {
 		u = &unit{File: file, imported: make([]*pkg, len(file.Imports)), operands: map[source.ExprID]operand{}}
 		if file.Language == nil {
-			u.pkg = &pkg{outcome: source.External, path: file.Path, outline: file}
+			u.pkg = &pkg{outcome: source.External, path: file.Path, name: file.Package, outline: file}
 		} else {
 			dir := path.Dir(file.Path)
 			u.pkg = &pkg{path: dir, name: file.Package, scope: packageScope + dir}
@@ -46,19 +67,6 @@ func (l *linker) unit(file *source.File) *unit {
 		l.units[file] = u
 	}
 	return u
-}
-
-func (l *linker) linkImports() {
-	for i, imported := range l.Self.Imports {
-		switch p := l.imported(l.self, i); p.outcome {
-		case source.Resolved:
-			l.Imported(p.path+"/", imported.Line)
-		case source.External:
-			l.ImportedExternal(imported.Path, imported.Line)
-		case source.Unresolved:
-			l.ImportUnresolved(imported.Path, imported.Line)
-		}
-	}
 }
 
 func (l *linker) linkUses() {

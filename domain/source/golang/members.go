@@ -21,12 +21,8 @@ func isInterface(t *typ) bool { return t.kind == interfaceKind || t.declares(sou
 // embedded returns the types embedded in a struct or an interface.
 func (l *linker) embedded(t *typ) (types []*typ) {
 	if t.kind == namedKind {
-		u := l.unit(t.decl.File)
-		for i, base := range u.Elements(t.decl.Bases) {
-			if i > maxEmbedded {
-				break
-			}
-			types = append(types, l.eval(u, base).substitute(t.parts))
+		for _, base := range l.evalList(l.unit(t.decl.File), t.decl.Bases) {
+			types = append(types, base.substitute(t.parts))
 		}
 		return types
 	}
@@ -65,7 +61,7 @@ func (l *linker) holders(t *typ, v *variant) iter.Seq[holder] {
 			var next []holder
 			for i := 0; i < len(level); i++ {
 				h := level[i]
-				if count++; count > maxEmbedded {
+				if count++; count > maxEmbedded || !l.spend(1+len(seen)/8+len(h.parts)) {
 					yield(holder{typ: unknown, depth: h.depth})
 					return
 				}

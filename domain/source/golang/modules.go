@@ -12,7 +12,7 @@ import (
 type pkg struct {
 	outcome source.Outcome
 	path    string       // its directory if resolved, else its import path
-	name    string       // empty if it is not resolved
+	name    string       // a guess if it is not resolved
 	scope   string       // where its declarations are, tests apart
 	outline *source.File // what is known of a package of the standard library
 }

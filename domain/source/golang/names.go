@@ -2,7 +2,6 @@ package golang
 
 import (
 	"go/token"
-	"path"
 	"slices"
 	"strings"
 
@@ -65,9 +64,8 @@ func (l *linker) bindName(u *unit, name string) binding {
 	if isBasic(name) {
 		return binding{other: predeclared(name)}
 	}
-	// Most imports are named as their path ends, which spares resolving the others.
-	if b, ok := l.bindImport(u, name, func(importPath string) bool { return lastElement(importPath) == name }); ok {
-		return b
+	if p := l.plainlyNamed(u, name); p != nil {
+		return packageBinding(p)
 	}
 	if found := l.declaredIn(u.pkg, name, u.File); len(found) > 0 {
 		return bindingOf(found)
@@ -75,8 +73,8 @@ func (l *linker) bindName(u *unit, name string) binding {
 	if meaning := predeclared(name); meaning.kind != unknownKind {
 		return binding{other: meaning}
 	}
-	if b, ok := l.bindImport(u, name, func(string) bool { return true }); ok {
-		return b
+	if p := l.importsOf(u).named[name]; p != nil {
+		return packageBinding(p)
 	}
 	if u.pkg.outline != nil {
 		return l.bindQualified(u, u.pkg, name)
@@ -84,54 +82,22 @@ func (l *linker) bindName(u *unit, name string) binding {
 	return l.bindDotted(u, name)
 }
 
-// bindImport finds the import with the given name, among the renamed and those that pass worthTrying.
-func (l *linker) bindImport(u *unit, name string, worthTrying func(importPath string) bool) (binding, bool) {
-	for i, imported := range u.Imports {
-		if imported.Alias == name || imported.Alias == "" && worthTrying(imported.Path) && l.imported(u, i).mayBeNamed(name) {
-			return binding{other: operand{typ: &typ{kind: packageKind, pkg: l.imported(u, i)}}}, true
-		}
-	}
-	return binding{}, false
-}
-
-func (l *linker) imported(u *unit, position int) *pkg {
-	if u.imported[position] == nil {
-		u.imported[position] = l.importOf(u, u.Imports[position].Path)
-	}
-	return u.imported[position]
-}
-
-// mayBeNamed reports whether p has the name. Without its source, the path must
-// show it, as "go-yaml.v3" does "yaml". No edge depends on that.
-func (p *pkg) mayBeNamed(name string) bool {
-	if p.outcome == source.Resolved {
-		return p.name == name
-	}
-	last := lastElement(p.path)
-	return last == name || path.Base(p.path) == name ||
-		!isStandard(p.path) && strings.Contains(strings.ToLower(strings.ReplaceAll(last, "-", "")), name)
-}
-
-// lastElement returns the end of an import path, before any major version.
-func lastElement(importPath string) string {
-	dir, last := path.Split(importPath)
-	if dir != "" && len(last) > 1 && last[0] == 'v' && strings.Trim(last[1:], "0123456789") == "" {
-		return path.Base(dir)
-	}
-	return last
+func packageBinding(p *pkg) binding {
+	return binding{other: operand{typ: &typ{kind: packageKind, pkg: p}}}
 }
 
 // bindDotted finds a name among the packages that are imported with a dot.
 func (l *linker) bindDotted(u *unit, name string) binding {
 	b := binding{missed: true}
-	for i, imported := range u.Imports {
-		if imported.Alias == "." && token.IsExported(name) {
-			switch candidate := l.bindQualified(u, l.imported(u, i), name); {
-			case len(candidate.found) > 0:
-				return candidate
-			case !candidate.missed:
-				b = candidate
-			}
+	if !token.IsExported(name) {
+		return b
+	}
+	for _, p := range l.importsOf(u).dotted {
+		switch candidate := l.bindQualified(u, p, name); {
+		case len(candidate.found) > 0:
+			return candidate
+		case !candidate.missed:
+			b = candidate
 		}
 	}
 	return b
@@ -189,13 +155,17 @@ func (l *linker) declarations(p *pkg, key string, ask func(l *source.Linker, sco
 			}
 		}
 	}
+	if !l.spend(1 + len(all)) {
+		return nil
+	}
 	return all
 }
 
 // visible keeps the declarations of one name that the file user can mean. One
 // in that very file rules out the others. The result may be shared.
 func (l *linker) visible(p *pkg, user *source.File, all []source.Symbol) []source.Symbol {
-	if own := slices.IndexFunc(all, func(s source.Symbol) bool { return s.File == user }); own >= 0 && !isAliasMember(all[own]) {
+	own := slices.IndexFunc(all, func(s source.Symbol) bool { return s.File == user })
+	if own >= 0 && user.Package == p.name && !strings.HasSuffix(all[own].Name, aliasMember) {
 		return all[own : own+1]
 	}
 	hidden := func(s source.Symbol) bool { return !l.sees(p, user, s.File) }
@@ -205,16 +175,12 @@ func (l *linker) visible(p *pkg, user *source.File, all []source.Symbol) []sourc
 	return slices.DeleteFunc(slices.Clone(all), hidden)
 }
 
-func isAliasMember(s source.Symbol) bool { return strings.HasSuffix(s.Name, aliasMember) }
-
 // sees reports whether file is part of p in a build that has both user and the linked file.
 func (l *linker) sees(p *pkg, user, file *source.File) bool {
 	switch {
-	case file == user:
-		return true
-	case file.Package != p.name && p.outline == nil:
+	case file.Package != p.name:
 		return false
-	case len(file.Settings) == 0:
+	case file == user || len(file.Settings) == 0:
 		return true
 	case isIgnored(file):
 		// "go run a.go b.go" builds such files together.

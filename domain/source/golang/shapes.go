@@ -2,9 +2,7 @@ package golang
 
 import (
 	"go/token"
-	"hash"
 	"hash/fnv"
-	"io"
 	"slices"
 	"strings"
 
@@ -13,37 +11,40 @@ import (
 
 // shape records the method set of a named type, if the repository declares any of it.
 func (l *linker) shape(t *typ) {
+	abstract := isInterface(l.underlying(t))
 	for v := range variants {
-		if l.shaped > maxShaped {
-			return
+		methods := l.methodSet(t, v)
+		if abstract {
+			// No method from outside is demanded, since most types get theirs from what cannot be seen.
+			methods = slices.DeleteFunc(methods, member.isOutside)
 		}
-		shape, declared := source.Shape{Interface: isInterface(l.underlying(t))}, false
-		for _, m := range l.methodSet(t, v) {
-			l.shaped++
-			switch {
-			case !m.Flags.Has(source.Hidden):
-				shape.Methods, declared = append(shape.Methods, source.ShapeMethod{Signature: l.signature(m), Target: m.Target()}), true
-			case !shape.Interface:
-				// The type stands in for a method from outside. An interface does not
-				// demand one, since other types get theirs from what cannot be seen.
-				shape.Methods = append(shape.Methods, source.ShapeMethod{Signature: l.signature(m), Target: t.decl.Target()})
+		if !slices.ContainsFunc(methods, func(m member) bool { return !m.isOutside() }) {
+			continue
+		}
+		shape := source.Shape{Interface: abstract, Methods: make([]source.ShapeMethod, len(methods))}
+		for i, m := range methods {
+			shape.Methods[i] = source.ShapeMethod{Signature: l.signature(m), Target: m.Target()}
+			if m.isOutside() {
+				shape.Methods[i].Target = t.decl.Target()
 			}
 		}
-		if declared {
+		if l.spend(4 * len(methods)) {
 			l.Shape(shape)
 		}
 	}
 }
 
-// shapeInstance records the method set of an instance of a generic type, so
-// that Store[User] meets the types that are written for User.
+func (m member) isOutside() bool { return m.Flags.Has(source.Hidden) }
+
+// shapeInstance records the method set of an instance of a generic type, where
+// it differs from the declaration's, so that Store[User] meets the types that
+// are written for User.
 func (l *linker) shapeInstance(t *typ) {
+	changed := func(m member) bool {
+		return l.definition(m.Symbol, nil).open && l.signature(m) != l.signature(member{Symbol: m.Symbol})
+	}
 	for _, t := range t.alternatives() {
-		unchanged := true
-		for i, argument := range t.parts {
-			unchanged = unchanged && argument.kind == parameterKind && int(argument.position) == i
-		}
-		if t.kind == namedKind && !unchanged {
+		if t.kind == namedKind && slices.ContainsFunc(l.methodSet(t, &variant{}), changed) {
 			l.shape(t)
 		}
 	}
@@ -51,32 +52,30 @@ func (l *linker) shapeInstance(t *typ) {
 
 // signature is equal for methods that can stand for each other, in whichever package.
 func (l *linker) signature(m member) uint64 {
-	h := fnv.New64a()
 	_, name := source.SplitName(m.Name)
-	writeWord(h, name)
+	text := append(make([]byte, 0, 256), name...)
 	if !token.IsExported(name) {
-		writeWord(h, l.unit(m.File).pkg.path)
+		text = append(append(text, ' '), l.unit(m.File).pkg.path...)
 	}
-	writeType(h, l.definition(m.Symbol, m.arguments))
+	h := fnv.New64a()
+	h.Write(appendType(text, l.definition(m.Symbol, m.arguments)))
 	return h.Sum64()
 }
 
-func writeType(h hash.Hash, t *typ) {
+// appendType spells t in a way that no other type shares, array lengths apart.
+func appendType(text []byte, t *typ) []byte {
 	t = t.alternatives()[0] // twins share their name
+	text = append(text, '(', byte(t.kind), byte(t.position))
+	if t.pkg != nil {
+		text = append(append(text, t.pkg.path...), '.')
+	}
+	text = append(text, t.name...)
 	parts := t.parts
 	if t.kind == interfaceKind {
 		parts = slices.SortedFunc(slices.Values(parts), func(a, b *typ) int { return strings.Compare(a.name, b.name) })
 	}
-	h.Write([]byte{byte(t.kind), byte(t.position), byte(len(parts))})
-	if t.pkg != nil {
-		writeWord(h, t.pkg.path)
-	}
-	writeWord(h, t.name)
 	for _, part := range parts {
-		writeType(h, part)
+		text = appendType(text, part)
 	}
-}
-
-func writeWord(h hash.Hash, word string) {
-	_, _ = io.WriteString(h, word+" ") // a hash never fails
+	return append(text, ')')
 }

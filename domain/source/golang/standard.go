@@ -42,9 +42,9 @@ var outsidePackages source.Memo[string, *pkg]
 // outsidePackage returns a package that is not in the repository.
 func outsidePackage(l *source.Linker, importPath string) *pkg {
 	return outsidePackages.Get(l, importPath, func() *pkg {
-		p := &pkg{outcome: source.External, path: importPath}
+		p := &pkg{outcome: source.External, path: importPath, name: lastElement(importPath)}
 		if text := outline(importPath); text != "" {
-			facts := extractSource("outline.go", []byte("package outline;"+text))
+			facts := extractSource("outline.go", []byte("package "+p.name+";"+text))
 			for i := range facts.Decls {
 				facts.Decls[i].Flags |= source.Hidden
 			}

@@ -6,16 +6,6 @@ import (
 	"gate/domain/source"
 )
 
-// Limits that keep linking near linear whatever is declared. What passes one is unknown.
-const (
-	maxDepth    = 500     // nested evaluations
-	maxTypeSize = 4096    // the nodes of a type, counted as a tree
-	maxTwins    = 64      // the alternatives of a type
-	maxChain    = 32      // the steps from a type to its underlying type
-	maxEmbedded = 256     // the types that a method set is gathered from
-	maxShaped   = 100_000 // the methods in the shapes of one file
-)
-
 type kind uint8
 
 // The kinds of type, each with what its parts are.
