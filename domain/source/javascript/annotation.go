@@ -104,7 +104,7 @@ func (x *extractor) keyword(n node) exprID {
 	case "null", "undefined", "void", "never":
 		return x.nothing
 	}
-	return x.primitive
+	return cmp.Or(x.literal(n.First()), x.primitive)
 }
 
 func (x *extractor) typeReference(n node, arguments exprID) exprID {
@@ -167,11 +167,13 @@ func (x *extractor) lookupType(n node) exprID {
 		}
 		return x.member(object, name, index)
 	}
-	switch x.typ(index); {
+	switch key := x.typ(index); {
 	case is(index, "number"):
 		return x.derive(opElement, "", object)
 	case index.Kind() == "literal_type":
 		return x.derive(opElement, index.Text(), object)
+	case object != 0 && key != 0:
+		return x.op(opLookup, object, key)
 	}
 	return 0
 }

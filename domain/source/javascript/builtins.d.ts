@@ -112,7 +112,7 @@ type Readonly<T> = T
 type NonNullable<T> = T
 type NoInfer<T> = T
 type Pick<T> = T
-type Omit<T> = T
+interface Omit<T, K> extends T {} // the linker leaves out K
 
 // These are computed by the linker.
 type Awaited<T> = unknown

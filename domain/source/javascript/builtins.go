@@ -23,8 +23,8 @@ func (b *library) symbol(name string) source.Symbol { return b.byName[name][0] }
 var builtins = sync.OnceValue(func() *library {
 	const name = "builtins.d.ts"
 	facts, err := extractCode(name, builtinSource)
-	if err != nil {
-		panic(err) // only a parse that takes seconds fails
+	for err != nil { // the parser's deadline passed while the machine slept
+		facts, err = extractCode(name, builtinSource)
 	}
 	b := &library{&source.File{Facts: facts, Path: name}, map[string][]source.Symbol{}}
 	for i := range facts.Decls {

@@ -20,9 +20,9 @@ type call struct {
 }
 
 func (l *linker) callAt(s site) call {
-	c := call{callee: l.typeOf(s.x()), constructs: s.expr().Op == opNew, arguments: s.y().list()}
+	c := call{callee: l.typeOf(s.x()), constructs: s.expr().Op == opNew, arguments: l.list(s.y())}
 	if callee := s.x(); callee.expr().Op == opInstantiate {
-		c.typeArguments = mapped(callee.y().list(), l.typeOf)
+		c.typeArguments = mapped(l.list(callee.y()), l.typeOf)
 	}
 	return c
 }
@@ -48,7 +48,7 @@ func (l *linker) result(c call) *typ {
 	case t.isForeign():
 		return l.opaqueResult(c)
 	case t.kind == union || t.kind == undecided:
-		return distribute(t, func(part *typ) *typ { return l.result(c.of(part)) })
+		return l.distribute(t, func(part *typ) *typ { return l.result(c.of(part)) })
 	case t.kind == static && c.constructs && (t.symbol.Kind == source.Class || !isTyped(t.file.Path)):
 		if own := l.ownMembers(l.instance(t.symbol, nil), constructorName); own == nil || t.symbol.TypeParams == 0 {
 			return l.instance(t.symbol, l.bindAll(site{file: t.file, id: t.symbol.TypeParams}, c.typeArguments))
@@ -74,7 +74,7 @@ func (l *linker) expected(c call, i int) *typ {
 		c.arguments = c.arguments[:min(i, len(c.arguments))]
 		return l.opaqueResult(c)
 	case t.kind == union:
-		return distribute(t, func(part *typ) *typ { return l.expected(c.of(part), i) })
+		return l.distribute(t, func(part *typ) *typ { return l.expected(c.of(part), i) })
 	}
 	types := mapped(l.candidates(c), func(signature *typ) *typ {
 		params := signature.x()
@@ -82,7 +82,7 @@ func (l *linker) expected(c call, i int) *typ {
 		return l.parameter(params, i)
 	})
 	// Only functions, objects and arrays ask what is expected of them.
-	return combine(undecided, slices.DeleteFunc(types, func(t *typ) bool { return t == primitive }))
+	return combine(undecided, slices.DeleteFunc(types, (*typ).isPrimitive))
 }
 
 // parameter returns the type of the argument at position i, given a list of parameters.
@@ -107,7 +107,7 @@ func (l *linker) parameterOf(t *typ, i int) *typ {
 		return combine(union, mapped(callable, func(part *typ) *typ { return l.parameterOf(part, i) }))
 	}
 	if t.kind == undecided {
-		return distribute(t, func(part *typ) *typ { return l.parameterOf(part, i) })
+		return l.distribute(t, func(part *typ) *typ { return l.parameterOf(part, i) })
 	}
 	signatures := l.signatures(t, false)
 	if len(signatures) == 0 {
@@ -158,10 +158,10 @@ func (l *linker) candidates(c call) (fitting []*typ) {
 	return fitting
 }
 
-// fits rules out an overload by the number of arguments, and by telling
-// primitives from the rest.
+// fits rules out an overload by the number of arguments, by literals, and by
+// telling primitives from the rest.
 func (l *linker) fits(signature *typ, c call) bool {
-	params := signature.x().list()
+	params := l.list(signature.x())
 	required := slices.IndexFunc(params, func(p site) bool { return p.expr().Op == opOptional || p.expr().Op == opRest })
 	if required < 0 {
 		required = len(params)
@@ -175,7 +175,8 @@ func (l *linker) fits(signature *typ, c call) bool {
 	}
 	for i, argument := range c.arguments {
 		want, got := l.parameter(signature.x(), i), l.typeOf(argument)
-		if want == primitive && structured(got) || got == primitive && structured(want) {
+		if want.isPrimitive() && structured(got) || got.isPrimitive() && structured(want) ||
+			argument.expr().Op == opLiteral && want.isLiteral() && !slices.Contains(want.alternatives(), got) {
 			return false
 		}
 	}

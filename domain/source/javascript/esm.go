@@ -11,10 +11,14 @@ import (
 // load records an import of the module that a string names, and returns the module.
 func (x *extractor) load(specifier node, flags source.Flags) exprID {
 	path, _ := stringValue(specifier)
+	return x.loadPath(path, specifier, flags)
+}
+
+func (x *extractor) loadPath(path string, at node, flags source.Flags) exprID {
 	if path == "" {
 		return 0
 	}
-	x.Imports = append(x.Imports, source.Import{Path: path, Flags: flags, Line: specifier.Line()})
+	x.Imports = append(x.Imports, source.Import{Path: path, Flags: flags, Line: at.Line()})
 	if flags.Has(viaRequire) {
 		x.isModule = x.isModule || !x.typed
 		return x.named(opRequire, path, 0)

@@ -16,6 +16,8 @@ func (l *linker) typeOf(s site) *typ {
 		return nil
 	case e.Op == opPrimitive:
 		return primitive
+	case e.Op == opLiteral:
+		return l.literal(e.Name)
 	case e.Op == opNothing:
 		return nothing
 	case isName(e.Op) || e.Op == opType && e.Y == 0:
@@ -47,10 +49,12 @@ func (l *linker) evaluate(s site) *typ {
 		return l.awaited(l.typeOf(s.x()))
 	case opElement:
 		return l.element(l.typeOf(s.x()), position(e))
+	case opLookup:
+		return l.lookupType(l.typeOf(s.x()), l.typeOf(s.y()))
 	case opUnion:
-		return combine(union, mapped(s.x().list(), l.typeOf))
+		return combine(union, mapped(l.list(s.x()), l.typeOf))
 	case opIntersection:
-		return combine(intersection, mapped(s.x().list(), l.typeOf))
+		return combine(intersection, mapped(l.list(s.x()), l.typeOf))
 	case opNarrow, opExclude:
 		return l.narrowed(l.typeOf(s.x()), l.typeOf(s.y()), e.Op == opNarrow)
 	case opFunction:
@@ -59,7 +63,7 @@ func (l *linker) evaluate(s site) *typ {
 		return &typ{kind: object, site: s}
 	case opTuple:
 		return &typ{kind: tuple, site: s}
-	case opGuard:
+	case opGuard, opTagged:
 		return &typ{kind: guard, site: s}
 	}
 	return nil
@@ -104,7 +108,7 @@ func (l *linker) declaredType(symbols []source.Symbol, arguments *env) *typ {
 
 // denoted returns the type that a name stands for, given a list of arguments.
 func (l *linker) denoted(m match, list site) *typ {
-	arguments := mapped(list.list(), l.typeOf)
+	arguments := mapped(l.list(list), l.typeOf)
 	i := slices.IndexFunc(m.symbols, func(s source.Symbol) bool { return s.Kind != source.Module })
 	if i < 0 {
 		if m.typ == foreign && !l.areForeign(arguments) {
@@ -114,8 +118,8 @@ func (l *linker) denoted(m match, list site) *typ {
 	}
 	s := m.symbols[i]
 	switch {
-	case s.Kind == source.Enum || s.Flags.Has(isStatic) && s.Kind == source.Constant:
-		return primitive
+	case s.Kind == source.Enum || s.Kind == source.Constant && s.Flags.Has(isStatic):
+		return l.typeOf(site{file: s.File, id: s.Type})
 	case !s.Flags.Has(isSynonym):
 		return l.instance(s, l.bindAll(site{file: s.File, id: s.TypeParams}, arguments))
 	case s.File == builtins().file && s.Type == 0 && len(arguments) > 0:
@@ -127,7 +131,7 @@ func (l *linker) denoted(m match, list site) *typ {
 // bindAll binds a list of type parameters to arguments, and the rest to their defaults.
 func (l *linker) bindAll(params site, arguments []*typ) *env {
 	bound := params.env
-	for i, param := range params.list() {
+	for i, param := range l.list(params) {
 		var argument *typ
 		if param.env = bound; i < len(arguments) {
 			argument = arguments[i]
@@ -154,7 +158,7 @@ func (l *linker) areForeign(types []*typ) bool {
 		case t.kind == union:
 			inner = t.parts
 		case t.kind == object || t.kind == tuple:
-			inner = mapped(t.x().list(), l.typeOf)
+			inner = mapped(l.list(t.x()), l.typeOf)
 		case t.kind == instance && t.file == builtins().file:
 			for e := t.env; e != nil; e = e.outer {
 				inner = append(inner, e.typ)
@@ -175,7 +179,7 @@ func (l *linker) awaited(t *typ) *typ {
 	}
 	defer l.ascend()
 	if t.parts != nil {
-		return distribute(t, l.awaited)
+		return l.distribute(t, l.awaited)
 	}
 	if promise := l.upcast(t, builtins().symbol("Promise").Decl); promise != nil {
 		return l.awaited(promise.env.get(opTypeParam, "T"))
@@ -191,11 +195,11 @@ func (l *linker) element(t *typ, i int) *typ {
 	defer l.ascend()
 	switch {
 	case t.parts != nil:
-		return distribute(t, func(part *typ) *typ { return l.element(part, i) })
+		return l.distribute(t, func(part *typ) *typ { return l.element(part, i) })
 	case t.awaits:
 		return l.awaited(l.element(&typ{kind: tuple, site: t.site}, i))
 	case t.kind == tuple:
-		elements := t.x().list()
+		elements := l.list(t.x())
 		isRest := func(s site) bool { return s.expr().Op == opRest }
 		if i != anyPosition && i < len(elements) && !slices.ContainsFunc(elements[:i+1], isRest) {
 			return l.typeOf(elements[i])
@@ -219,6 +223,9 @@ func (l *linker) narrowed(t, test *typ, holds bool) *typ {
 		return t
 	}
 	target := l.typeOf(test.x())
+	if e := test.expr(); e.Op == opTagged {
+		return l.discriminated(t, e.Name, target, holds)
+	}
 	kept := slices.DeleteFunc(slices.Clone(t.alternatives()), func(part *typ) bool {
 		return holds != slices.ContainsFunc(target.alternatives(), func(base *typ) bool {
 			return base.is(instance) && l.upcast(part, base.symbol.Decl) != nil
@@ -228,4 +235,26 @@ func (l *linker) narrowed(t, test *typ, holds bool) *typ {
 		return target
 	}
 	return combine(union, kept)
+}
+
+// discriminated returns the parts of a union whose property may be one of the
+// tags or, where that test fails, something else.
+func (l *linker) discriminated(t *typ, property string, tags *typ, holds bool) *typ {
+	if !t.is(union) || !tags.isLiteral() || !holds && tags.is(union) {
+		return t
+	}
+	return combine(union, slices.DeleteFunc(slices.Clone(t.parts), func(part *typ) bool {
+		own := l.valueOf(l.declaredMember(part, property))
+		return own.isLiteral() && !slices.ContainsFunc(own.alternatives(), func(tag *typ) bool {
+			return slices.Contains(tags.alternatives(), tag) == holds
+		})
+	}))
+}
+
+// lookupType evaluates T[K].
+func (l *linker) lookupType(t, keys *typ) *typ {
+	if !keys.isLiteral() {
+		return nil
+	}
+	return combine(union, mapped(keys.alternatives(), func(key *typ) *typ { return l.valueOf(l.member(t, *key.tag)) }))
 }

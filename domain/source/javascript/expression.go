@@ -66,7 +66,7 @@ func (x *extractor) expression(n node, context exprID) exprID {
 	case "type_annotation", "type_arguments", "type_identifier", "generic_type":
 		return x.typ(n)
 	case "ERROR", "statement_block":
-		x.local(func() { x.block(n.Children()) })
+		x.local(func() { x.body(n.Children()) })
 		return 0
 	}
 	x.operands(n, 0)
@@ -99,6 +99,9 @@ func (x *extractor) memberExpression(n node) exprID {
 		return x.ownModule()
 	}
 	object, property := n.Field("object"), n.Field("property")
+	if assertion := cmp.Or(object.Field("object"), object); assertion.Kind() == "as_expression" || assertion.Kind() == "satisfies_expression" {
+		return x.qualifiedAssertion(n, assertion)
+	}
 	var value exprID
 	if x.isUnbound(object, "exports") {
 		value = x.member(x.ownModule(), property.Text(), property)
@@ -260,6 +263,21 @@ func (x *extractor) assertion(n node) exprID {
 	}
 	asserted := x.typ(annotation)
 	if value := x.expression(operand, asserted); n.Kind() == "satisfies_expression" {
+		return value
+	}
+	return asserted
+}
+
+// qualifiedAssertion walks `a as b.c.D`, which the grammar reads as `(a as b.c).D`.
+func (x *extractor) qualifiedAssertion(n, assertion node) exprID {
+	name := x.entity(last(assertion))
+	for part := assertion; part != n && name != 0; {
+		x.use(x.op(opType, name, 0), part)
+		part = part.Parent()
+		name = x.Select(name, part.Field("property").Text())
+	}
+	asserted := x.use(x.derive(opType, "", name), n)
+	if value := x.expression(assertion.First(), asserted); assertion.Kind() == "satisfies_expression" {
 		return value
 	}
 	return asserted

@@ -3,6 +3,7 @@
 package javascript
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 
@@ -104,6 +105,9 @@ func (x *extractor) builtin(name string, argument exprID) exprID {
 func (x *extractor) union(alternatives ...exprID) exprID {
 	var distinct []exprID
 	for _, a := range alternatives {
+		if len(distinct) >= maxAlternatives/2 && x.Exprs[a].Op == opLiteral {
+			a = x.primitive
+		}
 		if a != x.nothing && !slices.Contains(distinct, a) {
 			if distinct = append(distinct, a); len(distinct) > maxAlternatives {
 				return 0
@@ -117,6 +121,14 @@ func (x *extractor) union(alternatives ...exprID) exprID {
 		return distinct[0]
 	}
 	return x.op(opUnion, x.List(distinct...), 0)
+}
+
+// literal returns the type of a string that may be a tag or a key, else zero.
+func (x *extractor) literal(n node) exprID {
+	if text := n.Bytes(); n.Kind() != "string" || len(text) > maxLiteral || bytes.ContainsAny(text, ` /\`) {
+		return 0
+	}
+	return x.named(opLiteral, nameOf(n), 0)
 }
 
 func (x *extractor) use(e exprID, at node) exprID {

@@ -11,6 +11,7 @@ const (
 	opImport                                       // the module Name, as an import finds it
 	opRequire                                      // the module Name, as require finds it
 	opPrimitive                                    // a string, a number or the like
+	opLiteral                                      // the string Name, as a type
 	opNothing                                      // null, undefined, void or never
 	opType                                         // the type named X, with the arguments Y
 	opTypeParam                                    // the parameter Name, with the constraint X and the default Y
@@ -26,12 +27,14 @@ const (
 	opParameter                                    // the parameter at position Name of the function X
 	opAwait                                        // what X resolves to
 	opElement                                      // an element of X, at position Name if that is known
+	opLookup                                       // the members of X that the literals Y name
 	opTuple                                        // the elements X
 	opObject                                       // the properties X, of which those without a name are spread
 	opProperty                                     // the property Name of type X
 	opUnion                                        // any of the list X
 	opIntersection                                 // all of the list X
 	opGuard                                        // the result `x is X`
+	opTagged                                       // the guard that the property Name is one of the literals X
 	opNarrow                                       // X where the guard Y holds
 	opExclude                                      // X where the guard Y fails
 )
@@ -75,6 +78,7 @@ const (
 	maxNesting      = 2000 // of syntax
 	maxArguments    = 16   // that take part in inference
 	maxAlternatives = 64   // in a union
+	maxLiteral      = 32   // bytes of a string that is kept as a type
 	maxForesight    = 4096 // bytes of an initialiser that are searched for its own variable
 	maxProperties   = 256  // of an object literal
 )

@@ -134,7 +134,8 @@ func (x *extractor) call(n node, op source.Op) exprID {
 	}
 	function = x.instantiate(function, n)
 	arguments := x.arguments(n.Field("arguments"), op, function)
-	if function == 0 || function == x.primitive && !slices.ContainsFunc(arguments, func(a exprID) bool { return a != x.primitive }) {
+	isOther := func(a exprID) bool { return a != x.primitive && x.Exprs[a].Op != opLiteral }
+	if function == 0 || function == x.primitive && !slices.ContainsFunc(arguments, isOther) {
 		return function
 	}
 	return x.op(op, function, x.List(arguments...))
@@ -170,7 +171,7 @@ func (x *extractor) arguments(n node, op source.Op, function exprID) []exprID {
 			context = x.named(opArgument, strconv.Itoa(position), x.op(op, function, x.List(values...)))
 		}
 		if value := x.expression(argument, context); position < len(values) {
-			values[position] = value
+			values[position] = cmp.Or(x.literal(argument), value)
 		}
 		position++
 	}

@@ -20,7 +20,7 @@ func (l *linker) infer(signature *typ, c call) *env {
 	if params.id == 0 || len(c.typeArguments) > 0 || len(c.arguments) == 0 {
 		return l.bindAll(params, c.typeArguments)
 	}
-	in := inference{linker: l, variables: mapped(params.list(), l.variable)}
+	in := inference{linker: l, variables: mapped(l.list(params), l.variable)}
 	in.inferred = make([]*typ, len(in.variables))
 	open := signature.x()
 	open.env = l.bindAll(params, in.variables)
@@ -76,7 +76,7 @@ func (in *inference) unifyStructure(want, got *typ, depth int) {
 			in.unify(in.typeOf(want.x()), in.typeOf(got.x()), depth)
 		}
 	case tuple:
-		for i := range want.x().list() {
+		for i := range in.list(want.x()) {
 			in.unify(in.element(want, i), in.element(got, i), depth)
 		}
 	case function:
@@ -103,7 +103,7 @@ func (in *inference) unifyProperties(want, got *typ, depth int) {
 	if got.isForeign() {
 		return
 	}
-	for _, p := range want.x().list() {
+	for _, p := range in.list(want.x()) {
 		switch name := p.expr().Name; name {
 		case callMember, newMember:
 			in.unifyResults(want, got, name == newMember, depth)

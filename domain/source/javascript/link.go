@@ -8,9 +8,11 @@ import (
 
 // Evaluation is bounded, because types can be cyclic or grow without end.
 const (
-	maxDepth    = 150
-	initialFuel = 100_000 // steps for a file
-	fuelPerUse  = 500
+	maxDepth        = 150
+	initialFuel     = 100_000 // steps for a file
+	fuelPerUse      = 100
+	elementsPerStep = 8
+	maxListed       = 1024 // elements of a list, or declarations of one name
 )
 
 // A linker evaluates expressions on behalf of one file.
@@ -23,6 +25,7 @@ type linker struct {
 	members   map[selection][]match
 	envs      map[env]*env
 	instances map[instanceKey]*typ
+	literals  map[string]*typ
 }
 
 func link(base *source.Linker) {
@@ -32,18 +35,18 @@ func link(base *source.Linker) {
 	l := &linker{
 		Linker: base, fuel: initialFuel,
 		types: map[site]*typ{}, found: map[query][]match{}, members: map[selection][]match{},
-		envs: map[env]*env{}, instances: map[instanceKey]*typ{},
+		envs: map[env]*env{}, instances: map[instanceKey]*typ{}, literals: map[string]*typ{},
 	}
 	for _, i := range l.Self.Imports {
 		l.linkImport(i)
 	}
 	for _, use := range l.Self.Uses {
-		l.fuel += fuelPerUse
+		l.refuel()
 		l.linkUse(use)
 	}
 	for i := range l.Self.Decls {
 		if d := &l.Self.Decls[i]; d.Kind == source.Method && !d.Flags.Has(source.Hidden|isStatic) {
-			l.fuel += fuelPerUse
+			l.refuel()
 			l.linkOverrides(source.DeclID(i))
 		}
 	}
@@ -51,7 +54,7 @@ func link(base *source.Linker) {
 
 // descend takes a step of evaluation, if one is left. The caller ascends afterwards.
 func (l *linker) descend() bool {
-	if l.depth == maxDepth || l.fuel == 0 {
+	if l.depth == maxDepth || l.fuel <= 0 {
 		return false
 	}
 	l.depth++
@@ -60,6 +63,9 @@ func (l *linker) descend() bool {
 }
 
 func (l *linker) ascend() { l.depth-- }
+
+// refuel lets the next use be resolved, whatever those before it have spent.
+func (l *linker) refuel() { l.fuel = max(l.fuel, 0) + fuelPerUse }
 
 // memoized computes a value once. A computation that needs itself gets the zero value.
 func memoized[K comparable, V any](l *linker, known map[K]V, key K, compute func() V) V {

@@ -63,6 +63,7 @@ func extractManifest(name string, content []byte) *source.Facts {
 		}
 	case name == packageJSON:
 		readPackage(b, parseJSON(b, content))
+	case len(bytes.TrimSpace(content)) == 0: // TypeScript reads an empty config as {}
 	case isConfigName(name) || bytes.Contains(content, []byte(`"compilerOptions"`)) || bytes.Contains(content, []byte(`"extends"`)):
 		readConfig(b, parseJSON(b, content))
 	}

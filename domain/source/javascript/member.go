@@ -19,14 +19,7 @@ var objectMembers = []string{"toString", "toLocaleString", "valueOf", "hasOwnPro
 // member finds what t.name means.
 func (l *linker) member(t *typ, name string) (matches []match) {
 	if t.is(union) || t.is(undecided) {
-		for _, part := range t.parts {
-			found := l.member(part, name)
-			if part == nil || len(found) == 0 && !slices.ContainsFunc(t.parts, func(p *typ) bool { return len(l.declaredMember(p, name)) > 0 }) {
-				found = []match{{lost: true}}
-			}
-			matches = append(matches, found...)
-		}
-		return matches
+		return l.unionMember(t, name)
 	}
 	matches = slices.Clone(l.declaredMember(t, name))
 	if len(matches) == 0 && slices.Contains(objectMembers, name) && t != nil {
@@ -39,6 +32,22 @@ func (l *linker) member(t *typ, name string) (matches []match) {
 		if len(m.symbols) > 0 && !t.is(static) && !t.is(module) {
 			matches[i].env = l.bind(m.env, opThis, m.symbols[0].Owner(), t)
 		}
+	}
+	return matches
+}
+
+// unionMember finds a member in each part. Code that compiles has ruled out the
+// parts that lack it, but nothing is known of the unknown ones.
+func (l *linker) unionMember(t *typ, name string) (matches []match) {
+	if !l.descend() {
+		return nil
+	}
+	defer l.ascend()
+	for _, part := range t.parts {
+		matches = append(matches, l.member(part, name)...)
+	}
+	if slices.Contains(t.parts, nil) {
+		matches = append(matches, match{lost: true})
 	}
 	return matches
 }
@@ -110,6 +119,12 @@ func (l *linker) instanceMember(t *typ, name string) []match {
 		return own
 	}
 	inherited := l.commonMember(l.bases(t, false), name, false)
+	if t.symbol == builtins().symbol("Omit") {
+		if slices.Contains(t.env.get(opTypeParam, "K").alternatives(), l.literal(name)) {
+			return nil
+		}
+		return inherited
+	}
 	if inherited == nil && t.file == builtins().file && name != indexMember && name != callMember && name != newMember {
 		return only(foreign) // the built-in declarations list only what passes types on
 	}
@@ -120,7 +135,7 @@ func (l *linker) instanceMember(t *typ, name string) []match {
 // wanted what they implement.
 func (l *linker) bases(t *typ, implemented bool) (bases []*typ) {
 	for _, s := range l.lookup(t.file, t.symbol.Name) {
-		for _, base := range (site{s.File, s.Bases, t.env}).list() {
+		for _, base := range l.list(site{s.File, s.Bases, t.env}) {
 			if base.expr().Op == opImplements && !implemented {
 				continue
 			}
@@ -190,7 +205,7 @@ func (l *linker) constructor(class *typ) []match {
 func (l *linker) property(t *typ, name string) []match {
 	var overloads []*typ
 	var spread []*typ
-	for _, p := range t.x().list() {
+	for _, p := range l.list(t.x()) {
 		switch p.expr().Name {
 		case name:
 			overloads = append(overloads, l.typeOf(p))

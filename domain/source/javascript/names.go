@@ -65,7 +65,10 @@ func (l *linker) lookup(file *source.File, name string) []source.Symbol {
 	if b := builtins(); file == b.file {
 		return b.byName[name]
 	}
-	return l.Lookup(file.Home(), name)
+	symbols := l.Lookup(file.Home(), name)
+	symbols = symbols[:min(len(symbols), maxListed)]
+	l.fuel -= len(symbols) / elementsPerStep
+	return symbols
 }
 
 // follow returns the declarations that have a meaning, and what the aliases stand for.
@@ -94,6 +97,10 @@ func filter(symbols []source.Symbol, keep func(source.Symbol) bool) []source.Sym
 // global finds a name among the ambient declarations of the projects that
 // enclose a file, and the built-in ones.
 func (l *linker) global(from *source.File, name string, meaning source.Flags) []match {
+	if name == "window" && meaning == isValue { // projects add their own members to its interface
+		declared := mapped(l.global(from, "Window", isType), func(m match) *typ { return l.denoted(m, site{}) })
+		return only(combine(intersection, append(declared, foreign)))
+	}
 	matches := l.follow(builtins().byName[name], meaning)
 	if from != builtins().file {
 		visible := filter(l.Lookup(globalScope, name), func(s source.Symbol) bool {

@@ -2,7 +2,12 @@
 
 package javascript
 
-import "gate/domain/source"
+import (
+	"cmp"
+	"slices"
+
+	"gate/domain/source"
+)
 
 const (
 	maxPath       = 80 // bytes in a path such as this.a.b that a condition can narrow
@@ -25,6 +30,47 @@ func (x *extractor) ifStatement(n node) {
 	}
 }
 
+func (x *extractor) switchStatement(n node) {
+	subject, body := unparenthesized(n.Field("value")), n.Field("body")
+	x.expression(subject, 0)
+	for clause := range body.Children() {
+		x.hoist(clause)
+	}
+	var tags []exprID // those with which control reaches the clause
+	for clause := range body.Children() {
+		if clause.Kind() == "comment" {
+			continue
+		}
+		mark := x.enter()
+		if len(tags) <= maxAlternatives {
+			tags = append(tags, x.tagOf(clause.Field("value")))
+		}
+		if len(tags) <= maxAlternatives && !slices.Contains(tags, 0) {
+			x.discriminate(subject, x.union(tags...), true)
+		}
+		x.children(clause)
+		x.leave(mark)
+		if exits(last(clause)) {
+			tags = nil
+		}
+	}
+}
+
+// tagOf returns the value of a string or of what may be an enum's member, else zero.
+func (x *extractor) tagOf(n node) exprID {
+	if n.Kind() == "member_expression" {
+		return x.path(n)
+	}
+	return x.literal(n)
+}
+
+// discriminate narrows a, given a test of a.b against some tags.
+func (x *extractor) discriminate(tested node, tags exprID, holds bool) {
+	if x.typed && tags != 0 && tested.Kind() == "member_expression" {
+		x.guard(tested.Field("object"), x.named(opTagged, tested.Field("property").Text(), tags), holds)
+	}
+}
+
 func exits(n node) bool {
 	if n.Kind() == "statement_block" {
 		n = last(n)
@@ -36,7 +82,7 @@ func exits(n node) bool {
 	return false
 }
 
-// narrow binds anew what a condition tests with instanceof or a type guard,
+// narrow binds anew what a condition tests with instanceof, a tag or a type guard,
 // given whether the condition holds.
 func (x *extractor) narrow(condition node, holds bool, depth int) {
 	if depth == maxConditions {
@@ -49,6 +95,8 @@ func (x *extractor) narrow(condition node, holds bool, depth int) {
 	case operator == "&&" && holds, operator == "||" && !holds:
 		x.narrow(n.Field("left"), holds, depth+1)
 		x.narrow(n.Field("right"), holds, depth+1)
+	case operator == "===" || operator == "==" || operator == "!==" || operator == "!=":
+		x.discriminate(n.Field("left"), x.tagOf(n.Field("right")), holds == (operator[0] == '='))
 	case operator == "instanceof":
 		if class := x.path(n.Field("right")); class != 0 {
 			x.guard(n.Field("left"), x.op(opGuard, x.op(opNew, class, 0), 0), holds)
@@ -68,6 +116,7 @@ func (x *extractor) guard(subject node, guard exprID, holds bool) {
 	var narrowed binding
 	if subject.Kind() == "identifier" {
 		narrowed = x.lookup(x.values, subject)
+		narrowed.declared = cmp.Or(narrowed.declared, x.values[subject.Text()])
 	}
 	op := opExclude
 	if holds {

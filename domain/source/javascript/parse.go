@@ -4,6 +4,7 @@ package javascript
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 	"slices"
 	"sync"
@@ -61,25 +62,40 @@ var respellings = sync.OnceValue(func() []respelling {
 	}
 })
 
-var genericSignature = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^<(?:$|(?:const )?[A-Z]\w*\s*(?:extends\b|[,=]|>\())`)
+// The grammar accepts an import type in few places, so it becomes an
+// identifier: spelledImport, and the specifier in hexadecimal.
+const spelledImport = "import$"
+
+var importType = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(typeof )?\bimport\(['"]([^'"\n]+)['"]\)(\.[A-Z])?`)
+})
+
+// continuation matches the members that the grammar takes for more of the line above.
+var continuation = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^<(?:$|(?:const )?[A-Z]\w*\s*(?:extends\b|[,=]|>\())|^in(?:[\d_]\w*)?\??:`)
 })
 
 func respell(content []byte) []byte {
 	for _, r := range respellings() {
 		content = r.pattern.ReplaceAll(content, []byte(r.replacement))
 	}
-	return separateSignatures(content)
+	content = importType().ReplaceAllFunc(content, func(found []byte) []byte {
+		m := importType().FindSubmatch(found)
+		if m[1] == nil && m[3] == nil {
+			return found
+		}
+		return fmt.Appendf(nil, "%s%s%x%s", m[1], spelledImport, m[2], m[3])
+	})
+	return separateMembers(content)
 }
 
-// separateSignatures puts a semicolon before a generic call signature that only
-// a line break parts from the member above, which the grammar would continue.
-func separateSignatures(content []byte) []byte {
+// separateMembers puts a semicolon before each continuation.
+func separateMembers(content []byte) []byte {
 	separated, open := make([]byte, 0, len(content)), false
 	for line := range bytes.Lines(content) {
 		code, _, _ := bytes.Cut(line, []byte("//"))
 		if code = bytes.TrimSpace(code); len(code) > 0 && code[0] != '*' && !bytes.HasPrefix(code, []byte("/*")) {
-			if open && genericSignature().Match(code) {
+			if open && continuation().Match(code) {
 				separated = append(separated, ';')
 			}
 			open = !bytes.ContainsAny(code[len(code)-1:], "=({[<,;:?&|") && !bytes.HasSuffix(code, []byte("=>"))

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"slices"
 
+	"gate/domain/source"
 	"gate/domain/source/syntax"
 )
 
@@ -76,4 +77,47 @@ func pieces(root node, content []byte) (cut [][]byte) {
 		offset += len(line)
 	}
 	return append(cut, content[start:])
+}
+
+var declaringKeywords = map[string]source.Kind{
+	"function": source.Function, "class": source.Class, "interface": source.Interface, "type": source.Type,
+	"enum": source.Enum, "const": source.Constant, "let": source.Variable, "var": source.Variable,
+}
+
+// damagedHead returns what an error node starts to declare, if anything.
+func damagedHead(n node) (name node, kind source.Kind) {
+	for token := range n.Tokens() {
+		switch word := token.Kind(); {
+		case kind != 0 && (word == "identifier" || word == "type_identifier"):
+			return token, kind
+		case declaringKeywords[word] != 0:
+			kind = declaringKeywords[word]
+		case !slices.Contains([]string{"export", "default", "declare", "abstract", "async", "*", "decorator", "comment"}, word):
+			return node{}, 0
+		}
+	}
+	return node{}, 0
+}
+
+// damaged walks an error node. What is complete within it counts as local.
+func (x *extractor) damaged(n node) {
+	name, kind := damagedHead(n)
+	if kind == 0 {
+		x.expression(n, 0)
+		return
+	}
+	flags := isBoth
+	if n.Has("default") {
+		x.export(defaultName, x.Name(x.qualify(name.Text())), n)
+	} else if n.Has("export") {
+		flags, x.isModule = flags|isExported, true
+	}
+	x.define(x.declare(n, x.qualify(name.Text()), kind, flags), func() exprID {
+		x.local(func() {
+			x.introduce(name, 0)
+			x.bind(x.types, name.Text(), binding{})
+			x.expression(n, 0)
+		})
+		return 0
+	})
 }

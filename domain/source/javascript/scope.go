@@ -3,6 +3,8 @@
 package javascript
 
 import (
+	"bytes"
+	"encoding/hex"
 	"strconv"
 
 	"gate/domain/source"
@@ -10,9 +12,10 @@ import (
 
 // A binding is what a name means at one place.
 type binding struct {
-	symbol exprID // what a mention of the name refers to; zero for a local
-	value  exprID
-	open   bool // no type is declared, so assignments decide it
+	symbol   exprID // what a mention of the name refers to; zero for a local
+	value    exprID
+	declared *binding // the binding that this one narrows
+	open     bool     // no type is declared, so assignments decide it
 }
 
 type names map[string]*binding
@@ -50,6 +53,11 @@ func (x *extractor) lookup(in names, n node) binding {
 	if b := in[string(n.Bytes())]; b != nil {
 		return *b
 	}
+	if spelled, ok := bytes.CutPrefix(n.Bytes(), []byte(spelledImport)); ok {
+		if specifier, err := hex.DecodeString(string(spelled)); err == nil {
+			return binding{value: x.loadPath(string(specifier), n, 0)}
+		}
+	}
 	global := x.named(opGlobal, n.Text(), 0)
 	return binding{symbol: global, value: global}
 }
@@ -78,7 +86,11 @@ func (x *extractor) hoist(n node) {
 		x.hoist(n.Field("declaration"))
 	case "ambient_declaration", "expression_statement":
 		x.hoist(n.First())
-	case "ERROR", "switch_case", "switch_default":
+	case "ERROR":
+		if name, kind := damagedHead(n); kind != 0 {
+			x.bindDeclared(name.Text(), isBoth)
+		}
+	case "switch_case", "switch_default":
 		for child := range n.Children() {
 			x.hoist(child)
 		}
@@ -114,7 +126,7 @@ func (x *extractor) hoistVars(n node) {
 			eachName(n.Field("left"), x.bindVariable)
 		}
 		fallthrough
-	case "export_statement", "ambient_declaration", "ERROR":
+	case "export_statement", "ambient_declaration":
 		for child := range n.Children() {
 			x.hoistVars(child)
 		}
@@ -238,7 +250,12 @@ func (x *extractor) introduce(name node, value exprID) {
 // type, while in JavaScript the variable may from now on hold either value.
 func (x *extractor) reassign(name node, value exprID) {
 	x.mention(name)
-	switch b := x.values[string(name.Bytes())]; {
+	b := x.values[string(name.Bytes())]
+	if b != nil && b.declared != nil { // what was known of the old value no longer holds
+		defer func(narrowed *binding) { narrowed.value = narrowed.declared.value }(b)
+		b = b.declared
+	}
+	switch {
 	case b == nil || value == x.nothing:
 	case b.open:
 		b.value = value

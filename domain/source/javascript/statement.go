@@ -52,7 +52,9 @@ func (x *extractor) statement(n node) {
 		if !x.declaration(n.First(), n, 0) {
 			x.expression(n.First(), 0)
 		}
-	case "statement_block", "switch_body", "for_statement":
+	case "switch_statement":
+		x.local(func() { x.switchStatement(n) })
+	case "statement_block", "for_statement":
 		x.local(func() { x.block(n.Children()) })
 	case "if_statement":
 		x.ifStatement(n)
@@ -68,13 +70,10 @@ func (x *extractor) statement(n node) {
 			result := x.expression(value, x.frame.expected)
 			x.frame.results = append(x.frame.results, result)
 		}
-	case "switch_case", "switch_default":
-		mark := x.enter()
+	case "else_clause", "while_statement", "do_statement", "try_statement", "finally_clause", "labeled_statement", "with_statement":
 		x.children(n)
-		x.leave(mark)
-	case "else_clause", "while_statement", "do_statement", "try_statement", "finally_clause", "switch_statement",
-		"labeled_statement", "with_statement", "ERROR":
-		x.children(n)
+	case "ERROR":
+		x.damaged(n)
 	default:
 		if !x.declaration(n, n, 0) {
 			x.expression(n, 0)
@@ -288,8 +287,9 @@ func (x *extractor) enum(n, outer node, flags source.Flags) {
 			}
 			if key.FieldName() == "name" {
 				x.define(x.declareMember(member, name, x.key(key), source.Constant, isStatic|isType), func() exprID {
-					x.expression(member.Field("value"), 0)
-					return x.primitive
+					value := member.Field("value")
+					x.expression(value, 0)
+					return cmp.Or(x.literal(value), x.named(opLiteral, name+"."+key.Text(), 0))
 				})
 				x.introduce(key, x.primitive)
 			}

@@ -27,10 +27,11 @@ func (s site) x() site           { return s.at(s.expr().X) }
 func (s site) y() site           { return s.at(s.expr().Y) }
 
 // list returns the elements of the list at s.
-func (s site) list() (elements []site) {
-	for ; s.id != 0; s = s.y() {
+func (l *linker) list(s site) (elements []site) {
+	for ; s.id != 0 && len(elements) < maxListed; s = s.y() {
 		elements = append(elements, s.x())
 	}
+	l.fuel -= len(elements) / elementsPerStep
 	return elements
 }
 
@@ -64,14 +65,14 @@ func (e *env) get(op source.Op, name string) *typ {
 type kind uint8
 
 const (
-	opaque       kind = iota // foreign, primitive or nothing
+	opaque       kind = iota // foreign, primitive, nothing or a literal
 	module                   // the exports of file
 	instance                 // of symbol, with the arguments in env
 	static                   // symbol itself: a class, function, enum or namespace
 	function                 // the opFunction at site
 	object                   // the opObject at site
 	tuple                    // the opTuple at site
-	guard                    // the opGuard at site
+	guard                    // the opGuard or opTagged at site
 	variable                 // the opTypeParam at site, while it is being inferred
 	union                    // of parts, where nil stands for unknown ones
 	intersection             // of parts; also overloads
@@ -84,7 +85,8 @@ type typ struct {
 	site
 	symbol source.Symbol
 	parts  []*typ
-	awaits bool // the elements of the tuple are awaited, as by Promise.all
+	tag    *string // the text of a literal
+	awaits bool    // the elements of the tuple are awaited, as by Promise.all
 }
 
 // The types without structure, told apart by address.
@@ -96,7 +98,21 @@ var (
 
 func (t *typ) is(k kind) bool { return t != nil && t.kind == k }
 
-func (t *typ) isForeign() bool { return t == foreign || t == primitive }
+func (t *typ) isForeign() bool { return t.is(opaque) && t != nothing }
+
+func (t *typ) isPrimitive() bool { return t.isForeign() && t != foreign }
+
+// isLiteral reports whether t is one literal or a union of them.
+func (t *typ) isLiteral() bool {
+	return !slices.ContainsFunc(t.alternatives(), func(part *typ) bool { return part == nil || part.tag == nil })
+}
+
+func (l *linker) literal(text string) *typ {
+	if l.literals[text] == nil {
+		l.literals[text] = &typ{tag: &text}
+	}
+	return l.literals[text]
+}
 
 // alternatives returns the parts of a union, or any other type alone.
 func (t *typ) alternatives() []*typ {
@@ -135,6 +151,9 @@ func combine(k kind, types []*typ) *typ {
 			nested = t.parts
 		}
 		for _, part := range nested {
+			if k == union && len(parts) >= maxAlternatives/2 && part.isLiteral() {
+				part = primitive
+			}
 			if part != nothing && !slices.Contains(parts, part) {
 				parts = append(parts, part)
 			}
@@ -163,7 +182,11 @@ func mapped[T any](items []T, f func(T) *typ) []*typ {
 }
 
 // distribute applies f to each part of a compound type, and combines the results likewise.
-func distribute(t *typ, f func(*typ) *typ) *typ {
+func (l *linker) distribute(t *typ, f func(*typ) *typ) *typ {
+	if !l.descend() {
+		return nil
+	}
+	defer l.ascend()
 	results := mapped(t.parts, f)
 	switch t.kind {
 	case undecided:
