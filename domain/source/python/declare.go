@@ -278,7 +278,7 @@ func (x *extractor) typeAlias(n syntax.Node) {
 	if parameters.Exists() {
 		name = name.First()
 	}
-	if name.Kind() != "identifier" {
+	if name.Kind() != "identifier" || len(name.Bytes()) == 0 {
 		// The grammar also reads "type(x).y = z" as an alias.
 		x.expr(n)
 		return
@@ -321,12 +321,8 @@ func (x *extractor) item(whole source.ExprID, position string) source.ExprID {
 
 func (x *extractor) bind(target syntax.Node, value source.ExprID, statement syntax.Node, typed bool) {
 	if target.Kind() != "identifier" {
-		id := x.expr(target)
-		e := x.Exprs[id]
-		if object := x.Exprs[e.X]; e.Op == source.OpSelect && object.Op == opSelf && statement.Exists() {
-			if class := x.enclosingClass(); class != nil && class.name == x.Exprs[object.X].Name {
-				x.bindAttribute(class, e.Name, value, statement, typed)
-			}
+		if id := x.expr(target); statement.Exists() {
+			x.bindAttribute(x.Exprs[id], value, statement, typed)
 		}
 		return
 	}
@@ -354,11 +350,18 @@ func (x *extractor) refine(v *variable, value source.ExprID, typed bool) source.
 	return x.Expr(source.Expr{Op: opElse, X: value, Y: v.value})
 }
 
-// bindAttribute declares what a method assigns on self, unless the class has a
-// method or property of that name.
-func (x *extractor) bindAttribute(class *scope, name string, value source.ExprID, statement syntax.Node, typed bool) {
-	if v := class.variables[name]; v == nil || !v.defined {
-		x.hold(x.declareVariable(class, name, statement, onInstance), value, typed)
+// bindAttribute declares what a method assigns on self or cls, unless the class
+// has a method or property of that name.
+func (x *extractor) bindAttribute(target source.Expr, value source.ExprID, statement syntax.Node, typed bool) {
+	object, class := x.Exprs[target.X], x.enclosingClass()
+	if object.Op == opClassOf {
+		object = x.Exprs[object.X]
+	}
+	if target.Op != source.OpSelect || object.Op != opSelf || class == nil || class.name != x.Exprs[object.X].Name {
+		return
+	}
+	if v := class.variables[target.Name]; v == nil || !v.defined {
+		x.hold(x.declareVariable(class, target.Name, statement, onInstance), value, typed)
 	}
 }
 
