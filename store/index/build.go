@@ -36,6 +36,8 @@ func (ix *Index) Build(ctx context.Context, t Tree, force bool, report Progress)
 		return Work{}, ix.explain(err)
 	}
 	defer lock.Release()
+	defer ix.idle.Reset(idleTime)
+	ix.sweep()
 	if path := ix.generation(); path != "" && !force {
 		d := openDB(path, 0)
 		work := derive(ctx, d, t, report)
@@ -50,7 +52,7 @@ func (ix *Index) Build(ctx context.Context, t Tree, force bool, report Progress)
 	return work, ix.explain(ix.publish(draft))
 }
 
-func (ix *Index) lockPath() string { return filepath.Join(ix.dir, "lock") }
+func (ix *Index) lockPath() string { return filepath.Join(ix.dir, lockName) }
 
 // Building reports whether any process is building.
 func (ix *Index) Building() bool { return proc.Held(ix.lockPath()) }

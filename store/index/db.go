@@ -50,7 +50,7 @@ func (d *db) fail(err error) {
 // script runs statements that have no arguments.
 func (d *db) script(sql string) {
 	if d.err == nil {
-		d.err = d.conn.Exec(sql)
+		d.err = unexpected(d.conn.Exec(sql))
 	}
 }
 
@@ -95,6 +95,7 @@ func (d *db) prepare(sql string) *sqlite3.Stmt {
 		if s, _, d.err = d.conn.Prepare(sql); d.err == nil {
 			d.statements[sql] = s
 		}
+		d.err = unexpected(d.err)
 	}
 	return s
 }
@@ -124,10 +125,18 @@ func (d *db) close() error {
 
 var errDamaged = errors.New("the index is damaged")
 
-// damaged reports whether err calls for a new index. ERROR is SQLite's word
-// for a missing table, and CANTOPEN that for a file that was removed.
+// unexpected marks it as damage when SQLite does not understand one of our
+// statements, which means that a table is missing.
+func unexpected(err error) error {
+	if errors.Is(err, sqlite3.ERROR) {
+		return fmt.Errorf("%w: %w", errDamaged, err)
+	}
+	return err
+}
+
+// damaged reports whether err calls for a new index.
 func damaged(err error) bool {
-	for _, cause := range []error{errDamaged, sqlite3.CORRUPT, sqlite3.NOTADB, sqlite3.ERROR, sqlite3.CANTOPEN, sqlite3.IOERR_SHORT_READ} {
+	for _, cause := range []error{errDamaged, sqlite3.CORRUPT, sqlite3.NOTADB, sqlite3.CONSTRAINT, sqlite3.READONLY, sqlite3.CANTOPEN, sqlite3.IOERR_SHORT_READ} {
 		if errors.Is(err, cause) {
 			return !full(err)
 		}

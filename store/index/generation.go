@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -20,6 +19,7 @@ import (
 // named <format>-<number>.db; everybody uses the last one of their own format.
 const (
 	generationSuffix = ".db"
+	lockName         = "lock"
 	draftName        = "draft"
 	// foreignLife is how long the index of another build of Gate outlasts its
 	// last change. Servers of the version before an upgrade may still use it.
@@ -62,42 +62,42 @@ func (ix *Index) condemn(path string) {
 }
 
 // openDraft starts a new generation. It needs no journal: nobody reads a
-// draft, and the next builder removes one that was not finished.
+// draft, and the next builder sweeps away one that was not finished.
 func (ix *Index) openDraft() *db {
-	path := filepath.Join(ix.dir, draftName)
-	ix.remove(func(name string, _ time.Duration) bool { return strings.HasPrefix(name, draftName) })
-	d := openDB(path, sqlite3.OPEN_CREATE)
-	d.script("PRAGMA page_size=16384; PRAGMA auto_vacuum=incremental; PRAGMA journal_mode=off; PRAGMA locking_mode=exclusive;" + schema + textSchema)
+	d := openDB(filepath.Join(ix.dir, draftName), sqlite3.OPEN_CREATE)
+	d.script("PRAGMA page_size=16384; PRAGMA auto_vacuum=incremental; PRAGMA journal_mode=off; PRAGMA locking_mode=exclusive")
+	d.script(schema + textSchema)
 	return d
 }
 
-// publish makes a draft the generation in use, and removes those before it.
+// publish makes a draft the generation in use, unless it has failed.
 func (ix *Index) publish(draft *db) error {
+	defer ix.sweep()
 	draft.script("PRAGMA locking_mode=normal; PRAGMA journal_mode=wal")
-	number := time.Now().UnixNano()
-	if last, err := strconv.ParseInt(strings.TrimSuffix(strings.TrimPrefix(filepath.Base(ix.generation()), format()), generationSuffix), 10, 64); err == nil {
-		number = max(number, last+1) // the clock may have been set back
-	}
-	next := fmt.Sprintf("%s%019d%s", format(), number, generationSuffix)
-	err := draft.close()
-	if err == nil {
-		err = os.Rename(draft.path, filepath.Join(ix.dir, next))
-	}
-	if err != nil {
-		_ = os.Remove(draft.path)
+	if err := draft.close(); err != nil {
 		return err
 	}
-	ix.remove(func(name string, age time.Duration) bool {
-		return strings.HasPrefix(name, format()) && !strings.HasPrefix(name, next) || strings.Contains(name, generationSuffix) && age > foreignLife
-	})
-	return nil
+	var last int64
+	_, _ = fmt.Sscanf(filepath.Base(ix.generation()), format()+"%d", &last) // stays zero if there is none
+	number := max(time.Now().UnixNano(), last+1)                            // the clock may have been set back
+	return os.Rename(draft.path, filepath.Join(ix.dir, fmt.Sprintf("%s%019d%s", format(), number, generationSuffix)))
 }
 
-// remove deletes the unwanted files of the folder, as far as it can.
-func (ix *Index) remove(unwanted func(name string, age time.Duration) bool) {
+// sweep removes drafts and the generations that nobody uses, as far as it can.
+// It is for the holder of the lock.
+func (ix *Index) sweep() {
 	entries, _ := os.ReadDir(ix.dir)
+	// SQLite's side files are named <database>-wal and <database>-shm.
+	database := func(name string) string { return strings.TrimSuffix(strings.TrimSuffix(name, "-wal"), "-shm") }
+	keep := map[string]bool{lockName: true, filepath.Base(ix.generation()): true}
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && unwanted(entry.Name(), time.Since(info.ModTime())) {
+		foreign := strings.Contains(entry.Name(), generationSuffix) && !strings.HasPrefix(entry.Name(), format())
+		if info, err := entry.Info(); err == nil && foreign && time.Since(info.ModTime()) < foreignLife {
+			keep[database(entry.Name())] = true
+		}
+	}
+	for _, entry := range entries {
+		if !keep[database(entry.Name())] {
 			_ = os.Remove(filepath.Join(ix.dir, entry.Name()))
 		}
 	}

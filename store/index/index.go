@@ -30,21 +30,26 @@ const (
 // An Index is one process's access to the index of a project. It is safe for concurrent use.
 type Index struct {
 	dir       string
+	idle      *time.Timer
 	condemned sync.Map // the paths of damaged generations
 	stamps    sync.Map // the path of an edited file → stamp
 
 	mu     sync.Mutex // held for the whole of a read, so that snapshots need no locks
 	reader *reader
-	idle   *time.Timer
 }
 
 // Open returns the index in a folder, which it does not touch yet.
-func Open(dir string) *Index { return &Index{dir: dir} }
+func Open(dir string) *Index {
+	ix := &Index{dir: dir}
+	ix.idle = time.AfterFunc(idleTime, ix.rest)
+	return ix
+}
 
 // Close frees what was loaded. The index can still be used.
 func (ix *Index) Close() {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
+	ix.idle.Stop()
 	ix.release()
 }
 
@@ -52,9 +57,6 @@ func (ix *Index) release() {
 	if ix.reader != nil {
 		_ = ix.reader.db.close() // it wrote nothing
 		ix.reader = nil
-	}
-	if ix.idle != nil {
-		ix.idle.Stop()
 	}
 }
 
@@ -111,7 +113,6 @@ func (ix *Index) read(f func(*reader) error) (err error) {
 	}
 	if ix.reader == nil {
 		ix.reader = newReader(openDB(path, 0))
-		ix.idle = time.AfterFunc(idleTime, ix.rest)
 	}
 	d := ix.reader.db
 	d.script("BEGIN")

@@ -68,7 +68,8 @@ func (d *db) hasRevision(key string) bool {
 
 // nearest returns the key of the revision that is most likely to resemble t, or "".
 func (d *db) nearest(t Tree) (key string) {
-	d.each("SELECT key FROM revisions ORDER BY key = ? DESC, head = ? DESC, worktree = ? DESC, id DESC LIMIT 1",
+	d.each(`SELECT key FROM revisions
+		ORDER BY key = ?1 DESC, head = ?2 DESC, worktree = ?3 DESC, worktree != ?3 AND edits = 0 DESC, id DESC LIMIT 1`,
 		func(s *sqlite3.Stmt) { key = s.ColumnText(0) }, t.Key(), t.Commit, t.Repo.Dir)
 	return key
 }
