@@ -1,0 +1,258 @@
+//go:build cgo
+
+package nominal
+
+import (
+	"cmp"
+	"slices"
+
+	"gate/domain/source"
+)
+
+func (r *Resolver) call(file *source.File, e source.Expr, typeArgs []Value) meaning {
+	callee := file.Exprs[e.X]
+	q := QueryOf(file, callee)
+	args := r.arguments(file, e.Y)
+	q.Args = len(args)
+	m := r.find(file, callee, q)
+	for i := 0; i < len(args) && len(m.Symbols) == 0 && r.Associated != nil && isName(callee.Op); i++ {
+		if associated := r.Associated(args[i], q); len(associated.Symbols) > 0 {
+			m = associated
+		}
+	}
+	if len(m.Symbols) == 0 {
+		return outsideCall(m, slices.Concat(args, typeArgs))
+	}
+	if m.accessor {
+		return r.read(m)
+	}
+	functions := Keep(m.Symbols, func(s source.Symbol) bool { return IsFunction(s.Decl) })
+	if len(functions) == 0 {
+		return r.callValue(r.read(m), args, typeArgs)
+	}
+	if m.extended {
+		args = slices.Insert(args, 0, m.Value)
+	}
+	chosen := r.choose(functions, args, m)
+	if len(chosen) == 0 || !OneNode(chosen) {
+		return meaning{}
+	}
+	result := r.agreed(chosen, func(s source.Symbol) Value {
+		return r.seen(s, s.Type, m.Value).apply(s, r.infer(s, args, typeArgs))
+	})
+	return meaning{value: result, symbols: chosen, receiver: m.Value, settled: true}
+}
+
+// arguments evaluates the arguments of a call. A path that ends outside the
+// repository, such as Integer.MAX_VALUE, does not name the type of its value.
+func (r *Resolver) arguments(file *source.File, list source.ExprID) []Value {
+	args := r.values(file, list)
+	for i, id := range file.Elements(list) {
+		if e := file.Exprs[id]; args[i].Kind == Namespace && QueryOf(file, e).Role != AsType {
+			args[i] = Value{Kind: Outside}
+		}
+	}
+	return args
+}
+
+// outsideCall gives the meaning of a call that found no symbol. An outside
+// function may hand back what it was given.
+func outsideCall(m Match, given []Value) meaning {
+	switch {
+	case m.open:
+		return meaning{value: m.Value, settled: true}
+	case !m.Value.outside():
+		return meaning{}
+	case Value{Kind: Outside, Args: given}.foreign(0):
+		return meaning{value: Value{Kind: Outside}, settled: true}
+	}
+	return meaning{settled: true}
+}
+
+// callValue gives the meaning of calling a type, a variant or a variable.
+func (r *Resolver) callValue(m meaning, args, typeArgs []Value) meaning {
+	switch {
+	case len(m.symbols) == 0, m.symbols[0].Flags.Has(Getter):
+	case IsType(m.symbols[0].Decl):
+		if len(typeArgs) > 0 {
+			m.value = instantiate(&m, typeArgs)
+		}
+		m.symbols = slices.Concat(m.symbols, r.construct(m.value, args).symbols)
+	default:
+		m.value = Value{}
+	}
+	return m
+}
+
+// construct finds the constructor of a type, or for "super" that of its first base.
+func (r *Resolver) construct(t Value, args []Value) meaning {
+	if t.Kind == Parameter && t.Name == "" && len(t.Args) > 0 {
+		t = t.Args[0]
+	}
+	for _, ancestor := range r.ancestry(t) {
+		if ancestor.Kind != Object {
+			break
+		}
+		q := Query{Name: cmp.Or(r.Constructor, LastName(ancestor.Parts[0].Name)), Role: AsCallee, File: r.Self, Args: len(args)}
+		found := Keep(r.own(ancestor, q), func(s source.Symbol) bool { return s.Flags.Has(Constructor) && r.fits(s, q) })
+		if len(found) > 0 {
+			return meaning{symbols: r.choose(found, args, Match{Value: t}), settled: true}
+		}
+		if r.Overloads {
+			break // only where a type has one constructor is it inherited
+		}
+	}
+	return meaning{settled: true}
+}
+
+// infer returns a function's type arguments: those written, or else the types
+// of the arguments that stand for a type parameter or for a Class of one.
+func (r *Resolver) infer(s source.Symbol, args, written []Value) []Value {
+	if len(written) > 0 || s.TypeParams == 0 {
+		return written
+	}
+	params := r.values(s.File, s.Params)
+	var inferred []Value
+	for _, id := range s.File.Elements(s.TypeParams) {
+		var value Value
+		for i, param := range params[:min(len(params), len(args))] {
+			arg := args[i]
+			if param.Same(arg) && len(param.Args) == 1 && len(arg.Args) == 1 {
+				param, arg = param.Args[0], arg.Args[0]
+			}
+			if param.Kind == Parameter && param.Name == s.File.Exprs[id].Name {
+				value = arg
+				break
+			}
+		}
+		inferred = append(inferred, value)
+	}
+	return inferred
+}
+
+// accepts reports whether a function can be called with n arguments.
+func accepts(s source.Symbol, n int) bool {
+	required, most := 0, 0
+	for _, param := range s.File.Elements(s.Params) {
+		most++
+		switch s.File.Exprs[param].Op {
+		case opVariadic:
+			most += n
+		case opOptional:
+		default:
+			required++
+		}
+	}
+	return required <= n && n <= most
+}
+
+// A fitness says how well an argument suits a parameter.
+type fitness uint8
+
+const (
+	unfit fitness = iota
+	possible
+	generic
+	derived
+	exact
+)
+
+// closedTypes are library types from which nothing else derives.
+const closedTypes = "String string int long short byte char float double boolean bool Int Long Boolean Double []"
+
+func (r *Resolver) fit(arg, param Value) fitness {
+	switch {
+	case arg.Same(param) && len(arg.Args) == 1 && len(param.Args) == 1 && arg.Args[0].Kind == Object && param.Args[0].Kind == Object:
+		return r.fit(Value{Kind: Object, Parts: arg.Args[0].Parts}, param.Args[0])
+	case arg.Same(param):
+		return exact
+	case arg.Kind <= Ambiguous || param.Kind <= Ambiguous || arg.outside() && arg.Name == "" && param.Kind != Parameter:
+		return possible
+	case param.Kind == Parameter:
+		if len(param.Args) == 0 || param.Args[0].Kind == Parameter {
+			return generic
+		}
+		return min(generic, r.fit(arg, param.Args[0]))
+	}
+	ancestry := r.ancestry(arg)
+	switch {
+	case slices.ContainsFunc(ancestry, param.Same):
+		return derived
+	case param.outside() && OneOf(LastName(param.Name), "Object object Any"):
+		return generic
+	case slices.ContainsFunc(ancestry, func(v Value) bool { return v.Kind <= Ambiguous }):
+		return possible
+	case param.Kind == Object, !slices.ContainsFunc(ancestry, Value.outside):
+		return unfit
+	case OneOf(LastName(param.Name), closedTypes) && !(arg.outside() && isNumber(arg.Name) && isNumber(param.Name)):
+		return unfit
+	}
+	return possible
+}
+
+func isNumber(name string) bool {
+	return OneOf(name, "int long short byte char float double bool boolean Integer Int Long Short Byte Character Float Double Boolean")
+}
+
+// choose narrows overloads down by the types of the arguments. More than one
+// is left where the types that are known do not decide.
+func (r *Resolver) choose(overloads []source.Symbol, args []Value, m Match) []source.Symbol {
+	if !r.Overloads || len(overloads) == 1 && !m.open {
+		return overloads
+	}
+	var exacts, viable []source.Symbol
+	for _, s := range overloads {
+		worst := exact
+		for i, param := range s.File.Elements(s.Params) {
+			if i >= len(args) {
+				break
+			}
+			fit := r.fit(args[i], r.seen(s, param, m.Value))
+			if s.File.Exprs[param].Op == opVariadic {
+				fit = possible
+			}
+			worst = min(worst, fit)
+		}
+		if worst == exact && Length(s.File, s.Params) == len(args) {
+			exacts = append(exacts, s)
+		}
+		if worst > unfit {
+			viable = append(viable, s)
+		}
+	}
+	switch {
+	case len(exacts) > 0:
+		return exacts
+	case len(viable) > 0 || m.open:
+		return viable
+	}
+	return overloads // a conversion or named arguments must be at work
+}
+
+// SameParameters reports whether two functions write the same types for their
+// parameters. A type parameter of the second stands for any type.
+func SameParameters(a, b source.Symbol) bool {
+	return IsFunction(a.Decl) == IsFunction(b.Decl) && sameTypes(a.File, a.Params, b.File, b.Params, 0)
+}
+
+func sameTypes(fa *source.File, a source.ExprID, fb *source.File, b source.ExprID, depth int) bool {
+	for ; a != 0 && b != 0 && depth < maxArgDepth; a, b = fa.Exprs[a].Y, fb.Exprs[b].Y {
+		x, y := bare(fa, fa.Exprs[a].X), bare(fb, fb.Exprs[b].X)
+		if y.Op == opParameter {
+			continue
+		}
+		if LastName(x.Name) != LastName(y.Name) || x.Op == opBuiltin && y.Op == opBuiltin && !sameTypes(fa, x.Y, fb, y.Y, depth+1) {
+			return false
+		}
+	}
+	return (a == 0) == (b == 0)
+}
+
+// bare returns the node that names a parameter's type.
+func bare(f *source.File, id source.ExprID) source.Expr {
+	e := f.Exprs[id]
+	for e.Op == opOptional || e.Op == opVariadic || e.Op == opType {
+		e = f.Exprs[e.X]
+	}
+	return e
+}

@@ -1,0 +1,154 @@
+//go:build cgo
+
+package nominal
+
+import (
+	"cmp"
+
+	"gate/domain/source"
+	"gate/domain/source/syntax"
+)
+
+// Free returns a name that no local binds.
+func (w *Walker) Free(role Role, name string) source.ExprID {
+	return w.Expr(source.Expr{Op: opName + source.Op(role), Name: name, Y: w.Scope})
+}
+
+// Dot returns a member of x, which may be unknown.
+func (w *Walker) Dot(role Role, x source.ExprID, name string) source.ExprID {
+	return w.Expr(source.Expr{Op: opSelect + source.Op(role), X: x, Name: name, Y: w.Scope})
+}
+
+// Recast returns a name or a member in another role, and anything else as it is.
+func (w *Walker) Recast(path source.ExprID, role Role) source.ExprID {
+	e := w.Exprs[path]
+	if !isName(e.Op) && !isSelect(e.Op) {
+		return path
+	}
+	e.Op += source.Op(role) - (e.Op-opName)%source.Op(roles)
+	return w.Expr(e)
+}
+
+// Either returns a value that is known only if a and b have one type.
+func (w *Walker) Either(a, b source.ExprID) source.ExprID {
+	if a == 0 || b == 0 || a == b {
+		return min(a, b)
+	}
+	return w.Expr(source.Expr{Op: opEither, X: a, Y: b})
+}
+
+// Ident returns what an identifier means, and records its use unless it is local.
+func (w *Walker) Ident(role Role, n syntax.Node) source.ExprID {
+	name := n.Text()
+	if value, ok := w.Bound(role, name); ok || name == "" {
+		return value
+	}
+	return w.Record(n, w.Free(role, name))
+}
+
+// Access returns a member of x, and records its use.
+func (w *Walker) Access(role Role, x source.ExprID, name syntax.Node) source.ExprID {
+	if !name.Exists() {
+		return 0
+	}
+	return w.Record(name, w.Dot(role, x, name.Text()))
+}
+
+// Callee returns the function that an identifier means, or zero for a local.
+func (w *Walker) Callee(role Role, name string) source.ExprID {
+	if _, ok := w.Bound(role, name); ok {
+		return 0
+	}
+	return w.Free(role, name)
+}
+
+// Call records a call of a name or a member, and returns its result.
+func (w *Walker) Call(at syntax.Node, callee source.ExprID, args []source.ExprID, typeArgs ...source.ExprID) source.ExprID {
+	if op := w.Exprs[callee].Op; !isName(op) && !isSelect(op) {
+		return 0
+	}
+	call := w.Record(at, w.Expr(source.Expr{Op: source.OpCall, X: callee, Y: w.List(args...)}))
+	if len(typeArgs) == 0 {
+		return call
+	}
+	return w.Expr(source.Expr{Op: opExplicit, X: call, Y: w.List(typeArgs...)})
+}
+
+// New records the call of a constructor, and returns the object.
+func (w *Walker) New(at syntax.Node, typ source.ExprID, args []source.ExprID) source.ExprID {
+	if typ != 0 {
+		w.Record(at, w.Expr(source.Expr{Op: opNew, X: typ, Y: w.List(args...)}))
+	}
+	return typ
+}
+
+// Implied returns the result of an operator or a loop on x, as that of a method which is no use.
+func (w *Walker) Implied(x source.ExprID, method string, args ...source.ExprID) source.ExprID {
+	if x == 0 {
+		return 0
+	}
+	return w.Expr(source.Expr{Op: source.OpCall, X: w.Dot(AsAny, x, method), Y: w.List(args...)})
+}
+
+// Generic returns a type with arguments.
+func (w *Walker) Generic(typ source.ExprID, args ...source.ExprID) source.ExprID {
+	if typ == 0 || len(args) == 0 {
+		return typ
+	}
+	return w.Expr(source.Expr{Op: opType, X: typ, Y: w.List(args...)})
+}
+
+// Builtin returns a type of the language or its library.
+func (w *Walker) Builtin(name string, args ...source.ExprID) source.ExprID {
+	return w.Expr(source.Expr{Op: opBuiltin, Name: name, Y: w.List(args...)})
+}
+
+// Namespace returns the namespace with a full name. It also serves as a Scope.
+func (w *Walker) Namespace(name string) source.ExprID {
+	return w.Expr(source.Expr{Op: opNamespace, Name: name})
+}
+
+// Declared returns the type that this file declares under a qualified name.
+func (w *Walker) Declared(qualified string) source.ExprID {
+	return w.Expr(source.Expr{Op: opDeclared, Name: qualified, X: w.Name(w.Home)})
+}
+
+// Parameter returns a type parameter, or without a name some type within the bounds.
+func (w *Walker) Parameter(name string, bounds ...source.ExprID) source.ExprID {
+	return w.Expr(source.Expr{Op: opParameter, Name: name, Y: w.List(bounds...)})
+}
+
+// TypeParameter binds a type parameter, and returns it. Bounds may mention it.
+func (w *Walker) TypeParameter(name string, bounds func() []source.ExprID) source.ExprID {
+	w.BindAs(AsType, name, w.Parameter(name))
+	parameter := w.Parameter(name, bounds()...)
+	w.BindAs(AsType, name, parameter)
+	return parameter
+}
+
+// Super returns what the enclosing type inherits.
+func (w *Walker) Super() source.ExprID { return w.Expr(source.Expr{Op: opSuper, X: w.Self}) }
+
+// Param returns an element of a list of parameters.
+func (w *Walker) Param(typ source.ExprID, optional, variadic bool) source.ExprID {
+	switch {
+	case variadic:
+		return w.Expr(source.Expr{Op: opVariadic, X: typ})
+	case optional:
+		return w.Expr(source.Expr{Op: opOptional, X: typ})
+	}
+	return typ
+}
+
+// Variable binds a local to its declared type, or else to its initial value.
+func (w *Walker) Variable(name syntax.Node, typ, initial source.ExprID) {
+	w.Bind(name, cmp.Or(typ, initial))
+}
+
+// When returns flags if the condition holds.
+func When(condition bool, flags source.Flags) source.Flags {
+	if condition {
+		return flags
+	}
+	return 0
+}

@@ -1,0 +1,150 @@
+//go:build cgo
+
+package nominal
+
+import (
+	"bytes"
+	"iter"
+)
+
+// A Token is a word, a literal, a sign or a whole preprocessor directive. It
+// shares its memory with the content.
+type Token []byte
+
+// Is reports whether the token is among a space-separated list.
+func (t Token) Is(list string) bool { return OneOf(string(t), list) }
+
+// IsWord reports whether the token is an identifier or a keyword.
+func (t Token) IsWord() bool { return len(t) > 0 && inWord(t[0]) && (t[0] < '0' || t[0] > '9') }
+
+func inWord(c byte) bool {
+	return c == '_' || c >= 0x80 || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
+}
+
+// Tokens yields the tokens of text in the manner of C, with their offsets, and skips comments.
+func Tokens(content []byte) iter.Seq2[int, Token] {
+	return func(yield func(int, Token) bool) {
+		lineStart := true
+		for at := 0; at < len(content); {
+			rest, size := content[at:], 1
+			switch c := rest[0]; {
+			case c <= ' ':
+				lineStart = lineStart || c == '\n'
+			case bytes.HasPrefix(rest, []byte("//")):
+				size = through(rest, "\n") - 1
+			case bytes.HasPrefix(rest, []byte("/*")):
+				size = 2 + through(rest[2:], "*/")
+			default:
+				size = tokenSize(rest, lineStart)
+				if lineStart = false; !yield(at, rest[:size]) {
+					return
+				}
+			}
+			at += size
+		}
+	}
+}
+
+func through(text []byte, end string) int {
+	if i := bytes.Index(text, []byte(end)); i >= 0 {
+		return i + len(end)
+	}
+	return len(text)
+}
+
+func tokenSize(text []byte, lineStart bool) int {
+	size := 1
+	switch c := text[0]; {
+	case inWord(c):
+		for size < len(text) && inWord(text[size]) {
+			size++
+		}
+	case c == '"', c == '\'', c == '#' && lineStart:
+		for ; size < len(text) && text[size] != '\n'; size++ {
+			switch rest := text[size:]; {
+			case rest[0] == c && c != '#':
+				return size + 1
+			case bytes.HasPrefix(rest, []byte("\\\r\n")):
+				size += 2
+			case rest[0] == '\\':
+				size++
+			case c == '#' && bytes.HasPrefix(rest, []byte("/*")):
+				size += through(rest, "*/") - 1
+			}
+		}
+	}
+	return min(size, len(text))
+}
+
+// Blank replaces text by spaces, and keeps its line breaks.
+func Blank(text []byte) {
+	for i, c := range text {
+		if c != '\n' {
+			text[i] = ' '
+		}
+	}
+}
+
+// A conditional is an #if that has not ended yet.
+type conditional struct {
+	directives [][2]int // where each starts and ends
+	depth      int      // of brackets, where it starts
+	disabled   bool     // it is an #if 0
+	awkward    bool
+}
+
+// Straighten returns a copy of content in which each #if that cuts through a
+// declaration or a statement is reduced to its first branch. A grammar can
+// only parse the others, which keep all their branches.
+func Straighten(content []byte) []byte {
+	out := bytes.Clone(content)
+	var open []*conditional
+	depth, previous := 0, byte(';')
+	for at, token := range Tokens(content) {
+		if token[0] != '#' || len(token) == 1 {
+			if len(open) > 0 && string(token) == "else" && open[len(open)-1].depth == depth {
+				open[len(open)-1].awkward = open[len(open)-1].awkward || startsBranch(content, open[len(open)-1], at)
+			}
+			depth += bytes.Count(token[:1], []byte("{")) + bytes.Count(token[:1], []byte("(")) - bytes.Count(token[:1], []byte("}")) - bytes.Count(token[:1], []byte(")"))
+			previous = token[0]
+			continue
+		}
+		directive := bytes.TrimSpace(token[1:])
+		if bytes.HasPrefix(directive, []byte("if")) {
+			open = append(open, &conditional{depth: depth, disabled: string(directive) == "if 0"})
+		} else if len(open) == 0 || !bytes.HasPrefix(directive, []byte("el")) && !bytes.HasPrefix(directive, []byte("endif")) {
+			continue
+		}
+		c := open[len(open)-1]
+		c.directives = append(c.directives, [2]int{at, at + len(token)})
+		c.awkward = c.awkward || depth != c.depth || previous != ';' && previous != '{' && previous != '}'
+		if bytes.HasPrefix(directive, []byte("el")) {
+			depth = c.depth
+		} else if bytes.HasPrefix(directive, []byte("endif")) {
+			open = open[:len(open)-1]
+			c.reduce(out)
+		}
+	}
+	return out
+}
+
+func startsBranch(content []byte, c *conditional, at int) bool {
+	start := c.directives[len(c.directives)-1][1]
+	return at-start < 200 && len(bytes.TrimSpace(content[start:at])) == 0
+}
+
+func (c *conditional) reduce(content []byte) {
+	if !c.awkward && !c.disabled {
+		return
+	}
+	kept := 0
+	if c.disabled {
+		kept = 1
+	}
+	for i, directive := range c.directives {
+		Blank(content[directive[0]:directive[1]])
+		if i != kept && i+1 < len(c.directives) {
+			Blank(content[directive[1]:c.directives[i+1][0]])
+		}
+	}
+}

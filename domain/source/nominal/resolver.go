@@ -1,0 +1,331 @@
+//go:build cgo
+
+package nominal
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"gate/domain/source"
+)
+
+// maxDepth bounds the evaluations that wait for each other.
+const maxDepth = 300
+
+// Rules are what a language adds to resolution. Only the first two are required.
+type Rules struct {
+	// Global finds a name that no enclosing type has.
+	Global func(Query) Match
+	// InNamespace finds a member of a namespace.
+	InNamespace func(Value, Query) Match
+
+	// Own lists the members with a name that a type has without inheriting them.
+	Own func(Value, Query) []source.Symbol
+	// Bases lists the bases that a type's declaration does not name.
+	Bases func(Value) []Value
+	// Extensions lists what is in scope to extend a receiver, nearest first.
+	Extensions func(receiver Value, q Query) [][]source.Symbol
+	// Associated finds a function by the type of an argument, when nothing in scope has its name.
+	Associated func(argument Value, q Query) Match
+	// Accessor gives another way to ask a type for a member that it lacks.
+	Accessor func(q Query, t source.Symbol) (Query, bool)
+	// Parts lists the declarations that make up a Partial type.
+	Parts func(source.Symbol) []source.Symbol
+	// Define returns the symbol that references to a declaration end at.
+	Define func(source.Symbol) source.Symbol
+	// Import links what [Walker.Import] recorded.
+	Import func(written string, path source.ExprID, line int32)
+
+	// Constructor names constructors, where they are not named as their type.
+	Constructor string
+	// Overloads says that parameters tell functions of one name apart.
+	Overloads bool
+	// Universal lists the members that any type may have without declaring them.
+	Universal string
+	// Copies lists those among them that give a value of the same type.
+	Copies  string
+	Library []Container
+}
+
+// A Query asks what a name means.
+type Query struct {
+	Name      string
+	Role      Role
+	File      *source.File  // where it is written
+	Scope     source.ExprID // in that file
+	Args      int           // how many arguments it is called with, or -1
+	TypeArgs  int           // how many type arguments follow, where the language tells types apart by them
+	Extension bool          // only extensions will do
+}
+
+// Namespace returns the namespace in which the name is written.
+func (q Query) Namespace() string {
+	scope := q.Scope
+	for q.File.Exprs[scope].Op == opInside {
+		scope = q.File.Exprs[scope].X
+	}
+	return q.File.Exprs[scope].Name
+}
+
+// Arity marks a name with its number of type arguments, for [Query].TypeArgs.
+func Arity(name string, typeArgs int) string {
+	if typeArgs == 0 {
+		return name
+	}
+	return name + "`" + strconv.Itoa(typeArgs)
+}
+
+// A Match is what a name was found to mean. The zero Match is nothing.
+type Match struct {
+	Symbols []source.Symbol
+	// Value is what the symbols were found in. Without symbols it is the meaning itself.
+	Value Value
+
+	open     bool // a base outside the repository may have a better overload
+	accessor bool // the symbols are methods that stand for a property, or the reverse
+	extended bool // the symbols are extensions of Value
+}
+
+// Found reports whether a search can stop.
+func (m Match) Found() bool { return len(m.Symbols) > 0 || m.Value.Kind != Unknown }
+
+// Is returns the match for a value that no symbol stands for.
+func Is(kind Kind, name string) Match { return Match{Value: Value{Kind: kind, Name: name}} }
+
+// A meaning is an evaluated expression.
+type meaning struct {
+	value    Value
+	symbols  []source.Symbol // what its last name refers to
+	receiver Value           // what those were found in
+	settled  bool            // the symbols are all there is to find, even if they are none
+}
+
+type site struct {
+	file *source.File
+	expr source.ExprID
+}
+
+// A Resolver links one file.
+type Resolver struct {
+	*source.Linker
+	Rules
+
+	meanings   map[site]*meaning
+	ancestries map[*source.Decl][]Value
+	used       map[string][]string // by scope, the files that references lead to
+	depth      int
+}
+
+// NewResolver returns a resolver for l.Self.
+func NewResolver(l *source.Linker, rules Rules) *Resolver {
+	return &Resolver{
+		Linker: l, Rules: rules, meanings: make(map[site]*meaning, len(l.Self.Exprs)),
+		ancestries: map[*source.Decl][]Value{}, used: map[string][]string{},
+	}
+}
+
+// Value evaluates an expression of a file.
+func (r *Resolver) Value(file *source.File, id source.ExprID) Value { return r.eval(file, id).value }
+
+func (r *Resolver) values(file *source.File, list source.ExprID) []Value {
+	var values []Value
+	for _, id := range file.Elements(list) {
+		values = append(values, r.Value(file, id))
+	}
+	return values
+}
+
+func (r *Resolver) eval(file *source.File, id source.ExprID) *meaning {
+	m, ok := r.meanings[site{file, id}]
+	if ok {
+		return m
+	}
+	m = &meaning{} // what a cycle sees
+	if id != 0 && r.depth < maxDepth {
+		r.meanings[site{file, id}] = m
+		r.depth++
+		*m = r.compute(file, file.Exprs[id])
+		r.depth--
+	}
+	return m
+}
+
+func (r *Resolver) compute(file *source.File, e source.Expr) meaning {
+	switch e.Op {
+	case opNamespace:
+		return meaning{value: Value{Kind: Namespace, Name: e.Name}}
+	case opBuiltin:
+		return meaning{value: Value{Kind: Outside, Name: e.Name, Args: r.values(file, e.Y)}}
+	case opParameter:
+		return meaning{value: Value{Kind: Parameter, Name: e.Name, Args: r.values(file, e.Y)}}
+	case opOptional, opVariadic:
+		return *r.eval(file, e.X)
+	case opDeclared:
+		return meaning{value: r.declared(file, file.Exprs[e.X].Name, e.Name)}
+	case opEither:
+		if value := r.Value(file, e.X); value.Same(r.Value(file, e.Y)) {
+			return meaning{value: value}
+		}
+		return meaning{}
+	case opSuper:
+		return meaning{value: r.super(r.Value(file, e.X))}
+	case opType:
+		return meaning{value: instantiate(r.eval(file, e.X), r.values(file, e.Y))}
+	case source.OpCall:
+		return r.call(file, e, nil)
+	case opExplicit:
+		return r.call(file, file.Exprs[e.X], r.values(file, e.Y))
+	case opNew:
+		return r.construct(r.Value(file, e.X), r.arguments(file, e.Y))
+	case opGiven:
+		return meaning{value: r.given(file, e)}
+	case opReceiver:
+		return meaning{value: r.lambdaReceiver(r.eval(file, e.X))}
+	}
+	return r.read(r.find(file, e, QueryOf(file, e)))
+}
+
+// QueryOf returns the question that a name or a selection asks.
+func QueryOf(file *source.File, e source.Expr) Query {
+	q := Query{Name: e.Name, Role: Role(e.Op-opName) % roles, File: file, Scope: e.Y, Args: -1}
+	if name, arity, ok := strings.Cut(e.Name, "`"); ok {
+		q.Name = name
+		q.TypeArgs, _ = strconv.Atoi(arity)
+	}
+	return q
+}
+
+// Follow finds what a path means in the role of q, as when q meets an alias of it.
+func (r *Resolver) Follow(file *source.File, path source.ExprID, q Query) Match {
+	if r.depth >= maxDepth {
+		return Match{}
+	}
+	r.depth++
+	defer func() { r.depth-- }()
+	e := file.Exprs[path]
+	if !isName(e.Op) && !isSelect(e.Op) {
+		return Match{Value: r.Value(file, path)}
+	}
+	target := QueryOf(file, e)
+	target.Role, target.Args = q.Role, q.Args
+	return r.find(file, e, target)
+}
+
+func (r *Resolver) find(file *source.File, e source.Expr, q Query) Match {
+	switch {
+	case isSelect(e.Op):
+		return r.Member(r.Value(file, e.X), q)
+	case isName(e.Op):
+		return r.unqualified(q)
+	}
+	return Match{}
+}
+
+// Receivers lists the values whose members are in scope, innermost first.
+func (r *Resolver) Receivers(q Query) []Value {
+	var receivers []Value
+	for e := q.File.Exprs[q.Scope]; e.Op == opInside; e = q.File.Exprs[e.X] {
+		receivers = append(receivers, r.Value(q.File, e.Y))
+	}
+	return receivers
+}
+
+func (r *Resolver) unqualified(q Query) Match {
+	sure := true
+	for e := q.File.Exprs[q.Scope]; e.Op == opInside; e = q.File.Exprs[e.X] {
+		receiver := r.Value(q.File, e.Y)
+		m := r.Inherited(receiver, q)
+		if receiver.Kind == Namespace {
+			m = r.InNamespace(receiver, q)
+		}
+		switch {
+		case len(m.Symbols) > 0 || m.Value.File != nil:
+			return m
+		case receiver.Kind == Unknown:
+			sure = false
+		case q.Args >= 0 && OneOf(q.Name, r.Universal):
+			return Is(Outside, "")
+		}
+	}
+	m := r.Global(q)
+	if !sure && q.Args >= 0 && len(m.Symbols) == 0 && m.Value.Kind == Namespace {
+		return Match{} // it may be a member of the unknown receiver
+	}
+	return m
+}
+
+// ValueOf returns the type or value that a match stands for.
+func (r *Resolver) ValueOf(m Match) Value { return r.read(m).value }
+
+// read gives the meaning of a match that is not called.
+func (r *Resolver) read(m Match) meaning {
+	if len(m.Symbols) == 0 {
+		return meaning{value: m.Value, settled: m.open || m.Value.Kind > Ambiguous}
+	}
+	symbols := Prefer(m.Symbols, func(s source.Symbol) bool { return !IsFunction(s.Decl) })
+	if !OneNode(symbols) || symbols[0].Flags.Has(Partial) && len(symbols) > len(r.Parts(symbols[0])) {
+		return meaning{}
+	}
+	result := meaning{symbols: symbols, receiver: m.Value, settled: true}
+	switch s := symbols[0]; {
+	case IsType(s.Decl) && s.Kind != source.Type:
+		result.value = Value{Kind: Object, Parts: symbols}
+	case !IsFunction(s.Decl) || m.accessor:
+		result.value = r.agreed(symbols, func(s source.Symbol) Value { return r.seen(s, s.Type, m.Value) })
+	}
+	return result
+}
+
+// OneNode reports whether symbols are one node of the graph, or the parts of one type.
+func OneNode(symbols []source.Symbol) bool {
+	return !slices.ContainsFunc(symbols, func(s source.Symbol) bool {
+		return s.Name != symbols[0].Name || s.File != symbols[0].File && !(s.Flags&symbols[0].Flags).Has(Partial)
+	})
+}
+
+// agreed returns the type that all the symbols have, or an unknown one.
+func (r *Resolver) agreed(symbols []source.Symbol, typeOf func(source.Symbol) Value) Value {
+	value := typeOf(symbols[0])
+	for _, s := range symbols[1:] {
+		if s.File == symbols[0].File && s.Type == symbols[0].Type {
+			continue
+		}
+		other := typeOf(s)
+		if value.foreign(0) && other.foreign(0) && !value.Same(other) {
+			value = Value{Kind: Outside}
+		} else if !value.Same(other) {
+			return Value{}
+		}
+	}
+	return value
+}
+
+func (r *Resolver) declared(file *source.File, scope, name string) Value {
+	if scope == "" {
+		scope = file.Home()
+	}
+	parts := Keep(r.Lookup(scope, name), func(s source.Symbol) bool {
+		return s.File == file && IsType(s.Decl) && s.Kind != source.Type && !s.Flags.Has(source.Hidden)
+	})
+	if len(parts) == 0 {
+		return Value{}
+	}
+	if parts[0].Flags.Has(Partial) {
+		parts = r.Parts(parts[0])
+	}
+	return Value{Kind: Object, Parts: parts}
+}
+
+func instantiate(generic *meaning, args []Value) Value {
+	value := generic.value
+	switch {
+	case len(generic.symbols) > 0 && generic.symbols[0].Kind == source.Type:
+		return value.apply(generic.symbols[0], args)
+	case value.outside():
+		value.Kind, value.Args = Outside, args
+	case value.Kind == Object:
+		value.Args = args
+	}
+	return value
+}

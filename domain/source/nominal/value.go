@@ -1,0 +1,130 @@
+//go:build cgo
+
+package nominal
+
+import (
+	"slices"
+
+	"gate/domain/source"
+)
+
+// A Kind says how much is known of a value.
+type Kind uint8
+
+// The kinds of value.
+const (
+	Unknown   Kind = iota
+	Ambiguous      // unknown, and no use looking further
+	Outside        // of a type from outside the repository
+	Namespace      // a module, or else a dotted path that has led to no declaration yet
+	Object         // of a type that the repository declares
+	Parameter      // of some type within bounds
+)
+
+// A Value is a type, or equally an instance of it.
+type Value struct {
+	Kind  Kind
+	Name  string
+	File  *source.File    // of a namespace that is tied to a file
+	Parts []source.Symbol // the declarations of an object's type
+	Args  []Value         // type arguments, or a parameter's bounds
+}
+
+// maxArgDepth is how far into type arguments a value is followed. Types such
+// as Pair<T, T> can double in size with each step of a program.
+const maxArgDepth = 4
+
+// foreign reports whether nothing of the repository can be reached through v.
+func (v Value) foreign(depth int) bool {
+	return (v.Kind == Outside || v.Kind == Namespace) && depth < maxArgDepth &&
+		!slices.ContainsFunc(v.Args, func(arg Value) bool { return !arg.foreign(depth + 1) })
+}
+
+func (v Value) outside() bool { return v.Kind == Outside || v.Kind == Namespace && v.File == nil }
+
+// Same reports whether two values are known to have the same type, arguments aside.
+func (v Value) Same(other Value) bool {
+	if v.Kind == Object && other.Kind == Object {
+		return v.Parts[0].Decl == other.Parts[0].Decl
+	}
+	return v.outside() && other.outside() && v.Name != "" && LastName(v.Name) == LastName(other.Name)
+}
+
+// replace returns v with each type parameter replaced by what with gives for it.
+func (v Value) replace(with func(Value) Value, depth int) Value {
+	switch {
+	case v.Kind == Parameter && v.Name != "":
+		return with(v)
+	case len(v.Args) == 0:
+		return v
+	case depth == maxArgDepth:
+		return Value{}
+	}
+	v.Args = slices.Clone(v.Args)
+	for i, arg := range v.Args {
+		v.Args[i] = arg.replace(with, depth+1)
+	}
+	return v
+}
+
+// apply gives the type parameters of a declaration their arguments, within v.
+// Without one, a parameter is only its bounds.
+func (v Value) apply(generic source.Symbol, args []Value) Value {
+	if generic.TypeParams == 0 {
+		return v
+	}
+	return v.replace(func(parameter Value) Value {
+		for i, id := range generic.File.Elements(generic.TypeParams) {
+			if generic.File.Exprs[id].Name != parameter.Name {
+				continue
+			}
+			if i < len(args) && args[i].Kind != Unknown {
+				return args[i]
+			}
+			parameter.Name = ""
+			break
+		}
+		return parameter
+	}, 0)
+}
+
+// within returns the type v as it is seen through an instance of its owner.
+func (v Value) within(owner Value) Value {
+	if owner.Kind != Object || len(owner.Args) == 0 {
+		return v
+	}
+	return v.apply(owner.Parts[0], owner.Args)
+}
+
+// A Container describes generic types of a language's library, so that what
+// they hold can be followed. Each string is a space-separated list. Besides
+// real members there are "for", the element of a loop, and operators.
+type Container struct {
+	Types       string
+	First, Last string // members that give the first or the last type argument
+	Same        string // members that give a container of the same
+	Each        string // members that pass the first type argument to a lambda
+	Pointer     bool   // other members are those of the first type argument
+}
+
+func (r *Resolver) containerOf(v Value) Container {
+	if len(v.Args) > 0 && v.outside() {
+		for _, c := range r.Library {
+			if OneOf(LastName(v.Name), c.Types) {
+				return c
+			}
+		}
+	}
+	return Container{}
+}
+
+// yield returns what a member of v gives, if the container says.
+func (c Container) yield(v Value, member string) (Value, bool) {
+	switch {
+	case OneOf(member, c.First):
+		return v.Args[0], true
+	case OneOf(member, c.Last):
+		return v.Args[len(v.Args)-1], true
+	}
+	return v, OneOf(member, c.Same)
+}
