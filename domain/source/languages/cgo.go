@@ -4,9 +4,14 @@ package languages
 
 import (
 	"gate/domain/source"
+	"gate/domain/source/c"
+	"gate/domain/source/csharp"
 	"gate/domain/source/javascript"
+	"gate/domain/source/jvm"
+	"gate/domain/source/php"
 	"gate/domain/source/python"
 	"gate/domain/source/ruby"
+	"gate/domain/source/rust"
 )
 
 // Complete says whether this build has every language.
@@ -16,4 +21,11 @@ var parsedByTreeSitter = []*source.Language{
 	javascript.Language,
 	python.Language,
 	ruby.Language,
+	rust.Language,
+	jvm.Java,
+	jvm.Kotlin,
+	csharp.Language,
+	php.Language,
+	c.C,
+	c.CPP,
 }

@@ -1,0 +1,259 @@
+//go:build cgo
+
+package c
+
+import (
+	"cmp"
+	"strings"
+
+	cgrammar "github.com/tree-sitter/tree-sitter-c/bindings/go"
+	cppgrammar "github.com/tree-sitter/tree-sitter-cpp/bindings/go"
+
+	"gate/domain/source"
+	"gate/domain/source/nominal"
+	"gate/domain/source/syntax"
+)
+
+var (
+	cGrammar   = syntax.NewGrammar(cgrammar.Language())
+	cppGrammar = syntax.NewGrammar(cppgrammar.Language())
+)
+
+type walker struct {
+	nominal.Walker
+	typeParams []source.ExprID // of the template whose declaration comes next
+}
+
+func extract(grammar *syntax.Grammar, content []byte) (*source.Facts, error) {
+	w := &walker{}
+	return w.Extract(grammar, prepare(content), w.visit)
+}
+
+func (w *walker) visit(n syntax.Node) source.ExprID {
+	switch n.Kind() {
+	case "preproc_include":
+		if written := n.Field("path"); written.Kind() == "string_literal" || written.Kind() == "system_lib_string" {
+			flags := nominal.When(written.Kind() == "system_lib_string", angled)
+			w.Imports = append(w.Imports, source.Import{Path: strings.ReplaceAll(strings.Trim(written.Text(), `"<>`), `\`, "/"), Flags: flags, Line: n.Line()})
+		}
+	case "preproc_def", "preproc_function_def":
+		w.macro(n)
+	case "preproc_ifdef":
+		if name := n.Field("name"); n.Has("#ifndef") && n.Child("preproc_def").Field("name").Text() == name.Text() {
+			w.WalkExcept(n, name) // a guard
+		} else {
+			w.Walk(n)
+		}
+	case "namespace_definition":
+		w.namespace(n)
+	case "namespace_alias_definition":
+		w.using(n, n.Field("name").Text(), w.path(nominal.AsType, nominal.Last(n)))
+	case "using_declaration":
+		if target := w.path(nominal.AsType, nominal.Last(n)); n.Has("namespace") {
+			w.using(n, directive, target)
+		} else if w.Self == 0 || w.Local {
+			w.using(n, w.Exprs[target].Name, target)
+		}
+	case "template_declaration":
+		w.template(n)
+	case "class_specifier", "struct_specifier", "union_specifier", "enum_specifier":
+		return w.record(n, n.Field("name"))
+	case "enumerator":
+		w.Member(n, n.Field("name").Text(), source.Constant, 0, syntax.Node{}, n.Field("value"))
+	case "type_definition":
+		w.typedef(n)
+	case "alias_declaration":
+		w.alias(n, n.Field("name").Text(), func() source.ExprID { return w.Visit(n.Field("type")) })
+	case "function_definition", "declaration", "field_declaration":
+		w.declaration(n)
+	case "friend_declaration", "preproc_call", "attribute_specifier", "attribute_declaration":
+	default:
+		return w.expression(n)
+	}
+	return 0
+}
+
+// macro declares a macro, which belongs to no namespace, and finds what its body calls.
+func (w *walker) macro(n syntax.Node) {
+	defer w.Leave(w.Enter())
+	w.Owner, w.Local = "", false
+	w.Open(n, n.Field("name").Text(), source.Macro, nominal.When(n.Has("preproc_params"), nominal.Callable))
+	for p := range n.Field("parameters").Children() {
+		w.Bind(p, 0)
+	}
+	var before, word nominal.Token
+	for _, token := range nominal.Tokens(append([]byte{';'}, n.Field("value").Bytes()...)) {
+		if _, local := w.Bound(nominal.AsAny, string(word)); word.IsWord() && !local && !before.Is(". > # :") && !token.Is("#") && (token.Is("(") || isCapitals(word)) {
+			w.Record(n, w.Free(nominal.AsAny, string(word)))
+		}
+		before, word = word, token
+	}
+}
+
+func (w *walker) namespace(n syntax.Node) {
+	defer w.Leave(w.Enter())
+	if !n.Field("name").Exists() {
+		w.Inherit |= internal
+	}
+	for name := range strings.SplitSeq(n.Field("name").Text(), "::") {
+		if name = strings.TrimSpace(name); name == "" {
+			continue
+		}
+		inner := nominal.Join(w.Owner, name)
+		if w.Open(n, name, source.Module, source.Hidden); n.Has("inline") {
+			w.using(n, directive, w.Namespace(inner))
+		}
+		w.Owner, w.Scope = inner, w.Namespace(inner)
+	}
+	w.Walk(n.Field("body"))
+}
+
+func (w *walker) using(n syntax.Node, name string, target source.ExprID) {
+	switch {
+	case !w.Local:
+		w.Open(n, name, source.Type, source.Hidden|using)(nominal.Signature{Type: target})
+	case name == directive:
+		w.Inside(target)
+	default:
+		w.BindAs(localUsing, name, target)
+	}
+}
+
+func (w *walker) template(n syntax.Node) {
+	defer w.Leave(w.Enter())
+	params := n.Field("parameters")
+	w.typeParams = nil
+	for p := range params.Children() {
+		if !strings.Contains(p.Kind(), "type_parameter") {
+			w.typeParams = append(w.typeParams, w.Parameter(""))
+			w.parameter(p)
+			continue
+		}
+		name := cmp.Or(p.Field("name"), p.Child("type_identifier")).Text()
+		w.typeParams = append(w.typeParams, w.TypeParameter(name, func() []source.ExprID { return nil }))
+	}
+	w.WalkExcept(n, params)
+	w.typeParams = nil
+}
+
+func (w *walker) takeTypeParams() []source.ExprID {
+	params := w.typeParams
+	w.typeParams = nil
+	return params
+}
+
+func recordKind(n syntax.Node) source.Kind {
+	switch n.Kind() {
+	case "class_specifier":
+		return source.Class
+	case "enum_specifier":
+		return source.Enum
+	}
+	return source.Struct
+}
+
+// record handles a class, a struct, a union or an enum, and returns its type.
+func (w *walker) record(n, name syntax.Node) source.ExprID {
+	kind, body, written := recordKind(n), n.Field("body"), qualifiedName(name)
+	switch {
+	case !body.Exists() && w.declaresOnly(n):
+		w.Open(n, written, kind, prototype|source.Hidden)
+		return 0
+	case !body.Exists():
+		return w.Visit(name)
+	case w.Local && kind != source.Enum:
+		w.BindAs(nominal.AsType, written, 0)
+	case written == "":
+		w.Walk(body) // its members belong to what is around it
+		return 0
+	}
+	scoped := kind != source.Enum || n.Has("class") || n.Has("struct")
+	defer w.Leave(w.Enter())
+	owner, s := w.Owner, nominal.Signature{TypeParams: w.takeTypeParams()}
+	define := w.Open(n, written, kind, nominal.When(name.Kind() == "template_type", specialised))
+	w.qualify(name)
+	for base := range n.Child("base_class_clause").Children() {
+		if typ := w.Visit(base); typ != 0 {
+			s.Bases = append(s.Bases, typ)
+		}
+	}
+	define(s)
+	if w.EnterType(written, s.Bases); !scoped {
+		w.Owner = owner
+	}
+	w.Walk(body)
+	return w.Self
+}
+
+// declaresOnly reports whether a specifier without a body is a forward declaration.
+func (w *walker) declaresOnly(n syntax.Node) bool {
+	parent := n.Parent()
+	return !w.Local && (n.FieldName() != "type" || parent.Kind() == "field_declaration" && !parent.Field("declarator").Exists())
+}
+
+// qualifiedName returns a::B<T>::c as "a.B.c".
+func qualifiedName(n syntax.Node) (name string) {
+	for n.Kind() == "qualified_identifier" {
+		name, n = nominal.Join(name, simpleName(n.Field("scope"))), n.Field("name")
+	}
+	return nominal.Join(name, simpleName(n))
+}
+
+func simpleName(n syntax.Node) string {
+	switch n.Kind() {
+	case "template_type", "template_function", "template_method":
+		return n.Field("name").Text()
+	case "dependent_name":
+		return simpleName(n.First())
+	case "operator_cast":
+		return "operator " + n.Field("type").Text()
+	}
+	return strings.Join(strings.Fields(n.Text()), "")
+}
+
+// qualify enters the scopes that qualify the name of a definition, and returns the last.
+func (w *walker) qualify(name syntax.Node) (scope source.ExprID) {
+	for ; name.Kind() == "qualified_identifier"; name = name.Field("name") {
+		if part := simpleName(name.Field("scope")); part != "" {
+			scope = w.Free(nominal.AsType, part)
+			w.Inside(scope)
+		}
+	}
+	return scope
+}
+
+func (w *walker) typedef(n syntax.Node) {
+	specifier := n.Field("type")
+	tag, first := specifier.Field("name"), unwrap(n.Field("declarator"))
+	if !tag.Exists() && specifier.Field("body").Exists() && first.name == n.Field("declarator") {
+		tag = first.name // an unnamed struct goes by its typedef
+	}
+	isRecord := strings.HasSuffix(specifier.Kind(), "_specifier") && tag.Exists()
+	typ := func() source.ExprID { return w.Visit(specifier) }
+	if isRecord && specifier.Field("body").Exists() {
+		w.record(specifier, tag)
+		typ = func() source.ExprID { return w.Ident(nominal.AsType, tag) }
+	}
+	for child := range n.Children() {
+		d := unwrap(child)
+		switch name := d.name.Text(); {
+		case child.FieldName() != "declarator":
+		case !isRecord || name != tag.Text():
+			w.alias(n, name, func() source.ExprID { return w.declared(d, typ()) })
+		case !specifier.Field("body").Exists():
+			mark := w.Enter()
+			w.Open(n, name, source.Struct, prototype)
+			w.Leave(mark)
+		}
+	}
+}
+
+func (w *walker) alias(n syntax.Node, name string, target func() source.ExprID) {
+	mark := w.Enter()
+	define := w.Open(n, name, source.Type, 0)
+	s := nominal.Signature{TypeParams: w.takeTypeParams(), Type: target()}
+	define(s)
+	if w.Leave(mark); w.Local {
+		w.BindAs(nominal.AsType, name, s.Type)
+	}
+}

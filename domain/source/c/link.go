@@ -1,0 +1,266 @@
+//go:build cgo
+
+package c
+
+import (
+	"slices"
+
+	"gate/domain/source"
+	"gate/domain/source/nominal"
+)
+
+type linker struct {
+	*nominal.Resolver
+	visible     map[*source.File]bool
+	units       map[*source.File]map[*source.File]bool
+	names       map[string][]source.Symbol
+	definitions map[*source.Decl]source.Symbol
+	searching   map[[2]string]bool // namespaces and names, against cycles of using
+}
+
+func link(l *source.Linker) {
+	k := &linker{
+		units: map[*source.File]map[*source.File]bool{}, names: map[string][]source.Symbol{},
+		definitions: map[*source.Decl]source.Symbol{}, searching: map[[2]string]bool{},
+	}
+	k.Resolver = nominal.NewResolver(l, nominal.Rules{
+		Global: k.global, InNamespace: k.inNamespace, Own: k.own, Define: k.definition, Associated: k.associated,
+		Overloads: !isC(l.Self), Library: library,
+	})
+	k.visible = k.unit(l.Self)
+	k.linkIncludes()
+	k.Link()
+	k.linkPrototypes()
+}
+
+func isC(f *source.File) bool { return f.Language.Name == "c" }
+
+// lookup lists the declarations with a qualified name that the file being linked sees.
+func (k *linker) lookup(name string) []source.Symbol {
+	found, ok := k.names[name]
+	if !ok {
+		found = nominal.Keep(k.Lookup(programScope, name), func(s source.Symbol) bool { return k.visible[s.File] })
+		k.names[name] = found
+	}
+	return found
+}
+
+// distinct keeps one declaration of each entity: its definition, or else its first prototype.
+func (k *linker) distinct(symbols []source.Symbol) []source.Symbol {
+	if len(symbols) < 2 || len(symbols) > 200 {
+		return symbols
+	}
+	symbols = nominal.Prefer(symbols, func(s source.Symbol) bool {
+		return nominal.IsFunction(s.Decl) || s.File == k.Self && !s.Flags.Has(prototype)
+	})
+	var kept []source.Symbol
+	for _, s := range symbols {
+		i := slices.IndexFunc(kept, func(other source.Symbol) bool { return sameEntity(other, s) })
+		switch {
+		case i < 0, !kept[i].Flags.Has(prototype) && !s.Flags.Has(prototype):
+			kept = append(kept, s)
+		case kept[i].Flags.Has(prototype) && !s.Flags.Has(prototype) && !nominal.IsFunction(s.Decl):
+			kept[i] = s
+		case s.Flags.Has(prototype) && !kept[i].Flags.Has(prototype) && nominal.IsFunction(s.Decl):
+			kept[i] = s // it has the default arguments, and leads to the definition
+		}
+	}
+	return kept
+}
+
+func sameEntity(a, b source.Symbol) bool {
+	if nominal.IsType(a.Decl) != nominal.IsType(b.Decl) || nominal.IsFunction(a.Decl) != nominal.IsFunction(b.Decl) {
+		return false
+	}
+	return isC(a.File) || isC(b.File) || nominal.SameParameters(a, b)
+}
+
+func (k *linker) global(q nominal.Query) nominal.Match {
+	if macros := nominal.Keep(k.lookup(q.Name), func(s source.Symbol) bool { return expands(s, q) }); len(macros) > 0 {
+		return nominal.Match{Symbols: nominal.Prefer(macros, func(s source.Symbol) bool { return s.File == q.File })}
+	}
+	for namespace := q.Namespace(); ; namespace, _ = source.SplitName(namespace) {
+		if m := k.within(namespace, q); m.Found() {
+			return m
+		}
+		if namespace == "" {
+			break
+		}
+	}
+	// An include that was not resolved may declare what some other file defines.
+	if slices.ContainsFunc(k.Lookup(programScope, q.Name), func(s source.Symbol) bool {
+		return !s.Flags.Has(internal|source.Hidden) && (s.Kind == source.Function && q.Args >= 0 || nominal.IsType(s.Decl) && q.Role == nominal.AsType)
+	}) {
+		return nominal.Match{}
+	}
+	return nominal.Is(nominal.Outside, q.Name)
+}
+
+// associated finds a function in the namespace of an argument's class.
+func (k *linker) associated(argument nominal.Value, q nominal.Query) nominal.Match {
+	if argument.Name == pointer && len(argument.Args) == 1 {
+		argument = argument.Args[0]
+	}
+	if argument.Kind != nominal.Object {
+		return nominal.Match{}
+	}
+	found := k.entities(k.lookup(nominal.Join(argument.Parts[0].Owner(), q.Name)), q)
+	return nominal.Match{Symbols: nominal.Keep(found, func(s source.Symbol) bool { return s.Kind == source.Function })}
+}
+
+// expands reports whether a symbol is a macro that applies: one with parameters must be called.
+func expands(s source.Symbol, q nominal.Query) bool {
+	return s.Kind == source.Macro && (q.Args >= 0 || !s.Flags.Has(nominal.Callable))
+}
+
+func (k *linker) inNamespace(namespace nominal.Value, q nominal.Query) nominal.Match {
+	m := k.within(namespace.Name, q)
+	if !m.Found() && (namespace.Name == "" || namespace.Name == "std") {
+		return nominal.Is(nominal.Outside, q.Name)
+	}
+	return m
+}
+
+// within finds a name in a namespace, or in those that it uses.
+func (k *linker) within(namespace string, q nominal.Query) (m nominal.Match) {
+	key := [2]string{namespace, q.Name}
+	if k.searching[key] {
+		return m
+	}
+	k.searching[key] = true
+	defer delete(k.searching, key)
+
+	if m = k.declared(nominal.Join(namespace, q.Name), q); m.Found() {
+		return m
+	}
+	for _, used := range k.usedBy(namespace) {
+		if found := k.declared(nominal.Join(used, q.Name), q); len(found.Symbols) > 0 {
+			m.Symbols = append(m.Symbols, found.Symbols...)
+		} else if found.Found() {
+			return found
+		}
+	}
+	return m
+}
+
+// usedBy lists the namespaces that using directives add to one, however indirectly.
+func (k *linker) usedBy(namespace string) []string {
+	all := []string{namespace}
+	for i := 0; i < len(all); i++ {
+		for _, s := range k.lookup(nominal.Join(all[i], directive)) {
+			if used := k.Value(s.File, s.Type); used.Kind == nominal.Namespace && !slices.Contains(all, used.Name) {
+				all = append(all, used.Name)
+			}
+		}
+	}
+	return all[1:]
+}
+
+func (k *linker) declared(name string, q nominal.Query) nominal.Match {
+	all := k.lookup(name)
+	if len(all) > 0 && all[0].Kind == source.Module {
+		return nominal.Match{Value: nominal.Value{Kind: nominal.Namespace, Name: name, File: all[0].File}}
+	}
+	if found := k.entities(all, q); len(found) > 0 {
+		return nominal.Match{Symbols: found}
+	}
+	for _, s := range all {
+		if s.Flags.Has(using) {
+			return k.Follow(s.File, s.Type, q)
+		}
+	}
+	return nominal.Match{}
+}
+
+// entities narrows declarations of one name down to what a query can mean.
+func (k *linker) entities(all []source.Symbol, q nominal.Query) []source.Symbol {
+	found := k.Fitting(k.distinct(nominal.Keep(all, func(s source.Symbol) bool { return !s.Flags.Has(using|unnamed|specialised) && s.Kind != source.Macro })), q)
+	found = nominal.Prefer(found, func(s source.Symbol) bool { return q.Role == nominal.AsType || !nominal.IsType(s.Decl) })
+	if len(found) == 1 && nominal.IsType(found[0].Decl) && found[0].Flags.Has(prototype) {
+		if found[0] = k.definition(found[0]); found[0].Flags.Has(prototype) && found[0].Flags.Has(source.Hidden) {
+			return nil
+		}
+	}
+	return found
+}
+
+// own lists the members in the body of a class, and nested classes that are defined outside it.
+func (k *linker) own(t nominal.Value, q nominal.Query) []source.Symbol {
+	found := k.distinct(nominal.Keep(k.Declares(t, q.Name), func(s source.Symbol) bool { return !s.Flags.Has(unnamed) }))
+	if len(found) == 1 && nominal.IsType(found[0].Decl) {
+		return []source.Symbol{k.definition(found[0])}
+	}
+	return found
+}
+
+// definition returns the one definition that linkage gives a prototype, or else the prototype.
+func (k *linker) definition(s source.Symbol) source.Symbol {
+	if !s.Flags.Has(prototype) {
+		return s
+	}
+	defined, ok := k.definitions[s.Decl]
+	if ok {
+		return defined
+	}
+	all := k.definitionsOf(s)
+	all = nominal.Prefer(all, func(d source.Symbol) bool { return k.visible[d.File] })
+	if len(all) <= 50 {
+		all = nominal.Prefer(all, func(d source.Symbol) bool { return k.includes(d.File, s.File) })
+	}
+	if defined = s; len(all) > 0 && nominal.OneNode(all) {
+		defined = all[0]
+	}
+	k.definitions[s.Decl] = defined
+	return defined
+}
+
+func (k *linker) definitionsOf(s source.Symbol) []source.Symbol {
+	candidates := k.Lookup(programScope, s.Name)
+	if s.Kind == source.Method {
+		// After a using directive, a definition leaves the namespaces of its class out.
+		short := nominal.LastName(s.Owner()) + "." + nominal.LastName(s.Name)
+		candidates = append(candidates, nominal.Keep(k.Lookup(programScope, short), func(d source.Symbol) bool {
+			return short != s.Name && d.Flags.Has(outOfLine) && k.includes(d.File, s.File)
+		})...)
+	}
+	return nominal.Keep(candidates, func(d source.Symbol) bool {
+		switch {
+		case d.Flags.Has(prototype|using|unnamed|specialised) || d.Kind == source.Macro || d.Kind == source.Module || !sameEntity(s, d):
+			return false
+		case k.visible[d.File]:
+			return true
+		case s.Flags.Has(internal) || d.Flags.Has(internal):
+			return false
+		}
+		// Two classes in different programs may share a name, and two C files a tag.
+		return s.Kind != source.Method && !nominal.IsType(s.Decl) || !isC(d.File) && nominal.IsType(s.Decl) || k.includes(d.File, s.File)
+	})
+}
+
+// linkPrototypes ties each definition of the file to its prototypes elsewhere.
+// Where it is one of several, such as one for each platform, callers end at
+// the prototype and reach it as they would an override.
+func (k *linker) linkPrototypes() {
+	for i := range k.Self.Decls {
+		d := source.Symbol{Decl: &k.Self.Decls[i], File: k.Self}
+		if d.Flags.Has(prototype|source.Hidden) || !nominal.IsFunction(d.Decl) && d.Kind != source.Variable {
+			continue
+		}
+		for _, s := range k.prototypesOf(d) {
+			if s.File == k.Self || !s.Flags.Has(prototype) || !sameEntity(s, d) {
+				continue
+			}
+			k.Refer(source.Use{From: source.DeclID(i), Line: d.Line}, s)
+			if others := k.definitionsOf(s); !nominal.OneNode(others) {
+				k.Relate(source.DeclID(i), source.Overrides, s)
+			}
+		}
+	}
+}
+
+func (k *linker) prototypesOf(d source.Symbol) []source.Symbol {
+	if owner := k.Value(k.Self, k.Self.Element(d.Bases, 0)); owner.Kind == nominal.Object {
+		return k.Declares(owner, nominal.LastName(d.Name))
+	}
+	return k.lookup(d.Name)
+}

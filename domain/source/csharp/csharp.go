@@ -1,0 +1,95 @@
+//go:build cgo
+
+// Package csharp reads C#, and the project files that say which sources see each other.
+package csharp
+
+import (
+	"bytes"
+	"encoding/xml"
+	"io"
+	"path"
+	"strings"
+
+	"gate/domain/source"
+	"gate/domain/source/nominal"
+)
+
+// Language is C#.
+var Language = &source.Language{
+	Name:    "csharp",
+	Claims:  func(name string) bool { return path.Ext(name) == ".cs" || isProject(name) },
+	Extract: extract,
+	Scopes:  scopes,
+	Link:    link,
+}
+
+// Flags of a using directive, whose Name is the namespace that it stands in.
+const (
+	globalUsing = nominal.FirstFlag << iota
+	staticUsing
+)
+
+const (
+	// globalUsingsScope holds the files that have global using directives.
+	globalUsingsScope = "csharp-global-usings"
+	// referenceSetting names a project that a project refers to.
+	referenceSetting = "reference"
+	// extensionPrefix starts the hidden name under which a namespace lists an extension method.
+	extensionPrefix = "~"
+)
+
+func namespaceScope(name string) string { return "csharp:" + name }
+func projectsInScope(dir string) string { return "csharp-projects-in:" + dir }
+func projectScope(name string) string   { return "csharp-project:" + strings.ToLower(name) }
+
+func isProject(name string) bool { return path.Ext(name) == ".csproj" }
+
+func scopes(file string, facts *source.Facts) []string {
+	all := []string{"csharp-file:" + file}
+	if isProject(file) {
+		all = append(all, projectsInScope(path.Dir(file)), projectScope(path.Base(file)))
+	}
+	for _, using := range facts.Imports {
+		if using.Flags.Has(globalUsing) {
+			return append(all, globalUsingsScope)
+		}
+	}
+	return all
+}
+
+// extractProject reads the references and the global usings of a project.
+func extractProject(content []byte) *source.Facts {
+	type item struct {
+		Include string `xml:",attr"`
+		Alias   string `xml:",attr"`
+		Static  string `xml:",attr"`
+	}
+	var project struct {
+		References []item `xml:"ItemGroup>ProjectReference"`
+		Usings     []item `xml:"ItemGroup>Using"`
+	}
+	decoder := xml.NewDecoder(bytes.NewReader(content))
+	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
+	b := source.NewBuilder()
+	b.Broken = decoder.Decode(&project) != nil
+	for _, reference := range project.References {
+		b.Set(referenceSetting, strings.ReplaceAll(reference.Include, `\`, "/"))
+	}
+	for _, using := range project.Usings {
+		flags := globalUsing | nominal.When(strings.EqualFold(using.Static, "true"), staticUsing)
+		b.Imports = append(b.Imports, source.Import{Path: using.Include, Alias: using.Alias, Flags: flags, Line: 1})
+	}
+	return b.Finish()
+}
+
+var library = []nominal.Container{
+	{
+		Types: "[] List IList IReadOnlyList ICollection IReadOnlyCollection IEnumerable IAsyncEnumerable IQueryable HashSet ISet Queue Stack " +
+			"ImmutableArray ImmutableList Span ReadOnlySpan ConcurrentQueue IEnumerator Lazy AsyncLocal ThreadLocal",
+		First: "for this First FirstOrDefault Last LastOrDefault Single SingleOrDefault ElementAt Dequeue Peek Pop Current Value",
+		Same:  "Where OrderBy OrderByDescending ThenBy Skip Take Distinct ToList ToArray AsEnumerable GetEnumerator",
+		Each:  "Where Select SelectMany Any All Count First FirstOrDefault Single SingleOrDefault OrderBy OrderByDescending ThenBy GroupBy Sum ForEach",
+	},
+	{Types: "Task ValueTask", First: "await Result", Same: "ConfigureAwait"},
+	{Types: "Dictionary IDictionary IReadOnlyDictionary ConcurrentDictionary KeyValuePair", First: "Key", Last: "this Value"},
+}

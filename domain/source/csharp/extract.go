@@ -1,0 +1,290 @@
+//go:build cgo
+
+package csharp
+
+import (
+	"bytes"
+	"cmp"
+	"strings"
+
+	grammar "github.com/tree-sitter/tree-sitter-c-sharp/bindings/go"
+
+	"gate/domain/source"
+	"gate/domain/source/nominal"
+	"gate/domain/source/syntax"
+)
+
+var csharpGrammar = syntax.NewGrammar(grammar.Language())
+
+type walker struct {
+	nominal.Walker
+	namespace   string
+	inInterface bool
+	expected    source.ExprID // the type that a bare new() would make
+}
+
+func extract(name string, content []byte) (*source.Facts, error) {
+	if isProject(name) {
+		return extractProject(content), nil
+	}
+	// The grammar lacks the empty collection expression.
+	content = bytes.ReplaceAll(content, []byte("= [];"), []byte("= 0;"))
+	w := &walker{}
+	return w.Extract(csharpGrammar, nominal.Straighten(content), w.visit)
+}
+
+func (w *walker) visit(n syntax.Node) source.ExprID {
+	switch n.Kind() {
+	case "using_directive":
+		flags := nominal.When(n.Has("global"), globalUsing) | nominal.When(n.Has("static"), staticUsing)
+		w.Imports = append(w.Imports, source.Import{Path: dotted(nominal.Last(n)), Name: w.namespace, Alias: n.Field("name").Text(), Flags: flags, Line: n.Line()})
+	case "file_scoped_namespace_declaration":
+		w.enterNamespace(n)
+	case "namespace_declaration":
+		mark, outer := w.Enter(), w.namespace
+		w.enterNamespace(n)
+		w.Walk(n.Field("body"))
+		w.Leave(mark)
+		w.namespace = outer
+	case "class_declaration", "record_declaration":
+		w.class(n, source.Class)
+	case "struct_declaration":
+		w.class(n, source.Struct)
+	case "interface_declaration":
+		w.class(n, source.Interface)
+	case "enum_declaration":
+		w.class(n, source.Enum)
+	case "enum_member_declaration":
+		defer w.Leave(w.Enter())
+		w.Open(n, n.Field("name").Text(), source.Constant, 0)(nominal.Signature{Type: w.Self})
+		w.WalkExcept(n, n.Field("name"))
+	case "delegate_declaration":
+		w.function(n, n.Field("name").Text(), source.Class, 0)
+	case "method_declaration", "local_function_statement":
+		w.function(n, n.Field("name").Text(), source.Method, 0)
+	case "constructor_declaration":
+		w.function(n, n.Field("name").Text(), source.Method, nominal.Constructor)
+	case "indexer_declaration":
+		w.function(n, "this", source.Method, 0)
+	case "destructor_declaration", "operator_declaration", "conversion_operator_declaration", "lambda_expression", "anonymous_method_expression":
+		w.function(n, "", source.Method, 0)
+	case "property_declaration", "event_declaration":
+		w.property(n)
+	case "field_declaration", "event_field_declaration":
+		w.variables(n, n.Child("variable_declaration"))
+	case "global_statement":
+		w.Local = true
+		w.Walk(n)
+		w.Local = false
+	case "preproc_if", "preproc_elif":
+		w.WalkExcept(n, n.Field("condition"))
+	case "preproc_pragma", "preproc_define", "preproc_undef", "goto_statement", "extern_alias_directive":
+	default:
+		return w.statement(n)
+	}
+	return 0
+}
+
+// dotted returns a qualified name, with the number of type arguments in place of them.
+func dotted(n syntax.Node) string {
+	switch n.Kind() {
+	case "qualified_name":
+		return dotted(n.Field("qualifier")) + "." + dotted(n.Field("name"))
+	case "alias_qualified_name":
+		return dotted(n.Field("name"))
+	case "generic_name":
+		return nominal.Arity(n.First().Text(), 1+commas(n.Child("type_argument_list")))
+	}
+	return strings.TrimPrefix(n.Text(), "@")
+}
+
+func commas(list syntax.Node) (n int) {
+	for token := range list.Tokens() {
+		if token.Kind() == "," {
+			n++
+		}
+	}
+	return n
+}
+
+func (w *walker) enterNamespace(n syntax.Node) {
+	w.namespace = nominal.Join(w.namespace, dotted(n.Field("name")))
+	w.Scope = w.Namespace(w.namespace)
+}
+
+func hasModifier(n syntax.Node, words string) bool {
+	for child := range n.Children() {
+		if child.Kind() == "modifier" && nominal.OneOf(string(child.Bytes()), words) {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *walker) memberFlags(n syntax.Node) source.Flags {
+	return nominal.When(w.inInterface || hasModifier(n, "virtual abstract override"), nominal.Virtual) |
+		nominal.When(hasModifier(n, "override") || n.Has("explicit_interface_specifier"), nominal.Overriding) |
+		nominal.When(hasModifier(n, "new static"), nominal.Hiding) |
+		nominal.When(w.Owner != "" && !w.inInterface && !hasModifier(n, "public protected internal"), nominal.Private)
+}
+
+func (w *walker) attributes(n syntax.Node) {
+	for child := range n.Children() {
+		if child.Kind() == "attribute_list" {
+			w.Walk(child)
+		}
+	}
+}
+
+func (w *walker) class(n syntax.Node, kind source.Kind) {
+	defer w.Leave(w.Enter())
+	name, outer := n.Field("name").Text(), w.inInterface
+	w.Home = namespaceScope(w.namespace)
+	define := w.Open(n, name, kind, nominal.When(hasModifier(n, "partial"), nominal.Partial)|nominal.When(hasModifier(n, "file"), nominal.Private))
+	s := nominal.Signature{TypeParams: w.typeParameters(n)}
+	for base := range n.Child("base_list").Children() {
+		if base.Kind() != "argument_list" && base.Kind() != "comment" {
+			s.Bases = append(s.Bases, w.typ(cmp.Or(base.Field("type"), base)))
+		}
+	}
+	define(s)
+	w.EnterType(name, s.Bases)
+	w.inInterface = kind == source.Interface
+	w.attributes(n)
+	if n.Kind() == "record_declaration" {
+		for p := range n.Child("parameter_list").Children() {
+			w.field(p, p.Field("name"), source.Field, 0, p.Field("type"))
+		}
+	} else {
+		w.parameters(n.Child("parameter_list"))
+	}
+	w.Visit(cmp.Or(n.Child("base_list").Child("argument_list"), n.Child("base_list").First().Child("argument_list")))
+	w.Walk(n.Field("body"))
+	w.inInterface = outer
+}
+
+func (w *walker) typeParameters(n syntax.Node) (params []source.ExprID) {
+	for p := range n.Child("type_parameter_list").Children() {
+		w.BindAs(nominal.AsType, p.Field("name").Text(), 0) // a bound may name a later one
+	}
+	for p := range n.Child("type_parameter_list").Children() {
+		name := p.Field("name").Text()
+		params = append(params, w.TypeParameter(name, func() []source.ExprID { return w.bounds(n, name) }))
+	}
+	return params
+}
+
+func (w *walker) bounds(n syntax.Node, parameter string) (bounds []source.ExprID) {
+	for clause := range n.Children() {
+		if clause.Kind() == "type_parameter_constraints_clause" && clause.First().Text() == parameter {
+			for constraint := range clause.Children() {
+				if bound := w.typ(constraint.Field("type")); bound != 0 {
+					bounds = append(bounds, bound)
+				}
+			}
+		}
+	}
+	return bounds
+}
+
+func (w *walker) function(n syntax.Node, name string, kind source.Kind, flags source.Flags) {
+	defer w.Leave(w.Enter())
+	w.Home = namespaceScope(w.namespace)
+	params := n.Field("parameters")
+	if hasModifier(params.First(), "this") && !w.Local {
+		flags |= nominal.Extension
+		w.Declare(source.Decl{Name: extensionPrefix + name, Scope: w.Home, Kind: source.Function, Flags: source.Hidden, Type: w.Name(nominal.Join(w.Owner, name))})
+	}
+	define := w.Open(n, name, kind, flags|w.memberFlags(n))
+	w.Local = true
+	w.attributes(n)
+	s := nominal.Signature{TypeParams: w.typeParameters(n), Type: w.typ(cmp.Or(n.Field("returns"), n.Field("type"))), Params: w.parameters(params)}
+	if implemented := w.typ(n.Child("explicit_interface_specifier").First()); implemented != 0 {
+		s.Bases = append(s.Bases, implemented)
+	}
+	define(s)
+	if call := n.Child("constructor_initializer"); call.Has("base") {
+		w.New(call, w.Super(), w.Each(call.Child("argument_list")))
+	} else {
+		w.Walk(call)
+	}
+	if n.Has("accessor_list") {
+		w.BindAs(nominal.AsValue, "value", s.Type)
+	}
+	w.expecting(s.Type, cmp.Or(n.Field("body"), n.Field("value"), n.Field("accessors"), n.Child("block")))
+}
+
+// parameters reads a list, in which a params array has no node of its own.
+func (w *walker) parameters(list syntax.Node) (params []source.ExprID) {
+	if list.Kind() == "implicit_parameter" {
+		w.Bind(list, w.Given(list.Parent()))
+	}
+	for p := range list.Children() {
+		if p.Kind() == "parameter" {
+			typ := w.typ(p.Field("type"))
+			w.WalkExcept(p, p.Field("type"), p.Field("name"))
+			w.bind(p.Field("name"), typ)
+			params = append(params, w.Param(typ, p.Has("="), false))
+		}
+	}
+	if name := list.Field("name"); name.Exists() {
+		w.bind(name, w.typ(list.Field("type")))
+		params = append(params, w.Param(0, false, true))
+	}
+	return params
+}
+
+func (w *walker) property(n syntax.Node) {
+	w.field(n, n.Field("name"), source.Field, w.memberFlags(n)|nominal.When(hasModifier(n, "public"), nominal.Overriding), n.Field("type"), n.Field("accessors"), n.Field("value"))
+}
+
+// field declares a member that has a type, and visits its accessors or its initial value.
+func (w *walker) field(n, name syntax.Node, kind source.Kind, flags source.Flags, typ syntax.Node, bodies ...syntax.Node) {
+	defer w.Leave(w.Enter())
+	define := w.Open(n, dotted(name), kind, flags)
+	w.Local = true
+	w.attributes(n)
+	value := w.typ(typ)
+	define(nominal.Signature{Type: value})
+	for _, body := range bodies {
+		mark := w.Enter()
+		if body.Kind() == "accessor_list" {
+			w.BindAs(nominal.AsValue, "value", value)
+		}
+		w.expecting(value, body)
+		w.Leave(mark)
+	}
+}
+
+func (w *walker) variables(n, declaration syntax.Node) {
+	kind, typ := source.Field, declaration.Field("type")
+	if hasModifier(n, "const") {
+		kind = source.Constant
+	}
+	for d := range declaration.Children() {
+		if d.Kind() != "variable_declarator" {
+			continue
+		}
+		var initial syntax.Node
+		if d.Has("=") {
+			initial = nominal.Last(d)
+		}
+		if !w.Local {
+			w.field(n, d.Field("name"), kind, w.memberFlags(n), typ, initial)
+			continue
+		}
+		declared := w.typ(typ)
+		w.bind(d.First(), cmp.Or(declared, w.expecting(declared, initial)))
+	}
+}
+
+// bind declares a local, or all those of a tuple.
+func (w *walker) bind(n syntax.Node, value source.ExprID) {
+	if n.Kind() == "identifier" {
+		w.BindAs(nominal.AsValue, dotted(n), value)
+		return
+	}
+	for part := range n.Children() {
+		w.bind(part, 0)
+	}
+}

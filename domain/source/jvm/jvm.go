@@ -1,0 +1,81 @@
+//go:build cgo
+
+// Package jvm reads Java and Kotlin, which share packages and see each other.
+package jvm
+
+import (
+	"path"
+	"strings"
+
+	"gate/domain/source"
+	"gate/domain/source/nominal"
+	"gate/domain/source/syntax"
+)
+
+// Java and Kotlin are the two languages.
+var (
+	Java = &source.Language{
+		Name:    "java",
+		Claims:  func(name string) bool { return path.Ext(name) == ".java" },
+		Extract: extractJava,
+		Scopes:  scopes,
+		Link:    link,
+	}
+	Kotlin = &source.Language{
+		Name:    "kotlin",
+		Claims:  func(name string) bool { return path.Ext(name) == ".kt" || path.Ext(name) == ".kts" },
+		Extract: extractKotlin,
+		Scopes:  scopes,
+		Link:    link,
+	}
+)
+
+const (
+	// wildcard marks an import of all that a package or a type has.
+	wildcard = nominal.FirstFlag << iota
+	// facade marks the class through which Java sees the top level of a Kotlin file.
+	facade
+)
+
+// companion is the hidden member of a Kotlin class that leads to its companion object.
+const companion = "<companion>"
+
+func scopes(file string, facts *source.Facts) []string {
+	if path.Ext(file) == ".kts" {
+		return []string{"jvm-script:" + file} // no other file sees into a script
+	}
+	return []string{packageScope(facts.Package)}
+}
+
+func packageScope(name string) string { return "jvm:" + name }
+
+// dotted returns a qualified name without the spaces, comments and backticks that it may hold.
+func dotted(n syntax.Node) string {
+	if n.Kind() == "identifier" {
+		return strings.Trim(n.Text(), "`")
+	}
+	name := ""
+	for child := range n.Children() {
+		name = nominal.Join(name, dotted(child))
+	}
+	return name
+}
+
+// addImport records an import of a path, under its last name unless it has an alias.
+func addImport(w *nominal.Walker, n syntax.Node, path, alias string, all bool) {
+	if alias == "" && !all {
+		alias = nominal.LastName(path)
+	}
+	w.Imports = append(w.Imports, source.Import{Path: path, Alias: alias, Flags: nominal.When(all, wildcard), Line: n.Line()})
+}
+
+var library = []nominal.Container{
+	{
+		Types: "[] Array List MutableList ArrayList LinkedList Set MutableSet HashSet LinkedHashSet TreeSet SortedSet Collection " +
+			"Iterable Iterator Queue Deque ArrayDeque Stream Sequence Optional Supplier Future CompletableFuture ThreadLocal AtomicReference WeakReference",
+		First: "for get next peek poll pop getFirst getLast removeFirst removeLast first last single firstOrNull lastOrNull singleOrNull find orElse orElseThrow",
+		Same:  "iterator stream filter sorted distinct findFirst findAny subList toList toMutableList toSet reversed sortedBy asSequence",
+		Each:  "forEach map mapNotNull flatMap filter filterNot any all none find first firstOrNull sortedBy count onEach anyMatch allMatch noneMatch removeIf ifPresent",
+	},
+	{Types: "Map MutableMap HashMap LinkedHashMap TreeMap ConcurrentMap ConcurrentHashMap Entry", First: "getKey", Last: "get getValue getOrDefault getOrPut computeIfAbsent"},
+}

@@ -1,0 +1,279 @@
+//go:build cgo
+
+package php
+
+import (
+	"cmp"
+	"strings"
+
+	grammar "github.com/tree-sitter/tree-sitter-php/bindings/go"
+
+	"gate/domain/source"
+	"gate/domain/source/nominal"
+	"gate/domain/source/syntax"
+)
+
+var phpGrammar = syntax.NewGrammar(grammar.LanguagePHP())
+
+type walker struct {
+	nominal.Walker
+	namespace string
+	aliases   map[alias]string // to full names
+	parent    source.ExprID    // the base of the enclosing class
+	comment   syntax.Node      // the latest, until a declaration takes it
+	function  string           // sets the variables of one function apart from those around it
+}
+
+type alias struct {
+	role nominal.Role
+	name string
+}
+
+func aliasOf(role nominal.Role, name string) alias {
+	if role != nominal.AsValue {
+		name = strings.ToLower(name)
+	}
+	return alias{role, name}
+}
+
+func extract(_ string, content []byte) (*source.Facts, error) {
+	w := &walker{aliases: map[alias]string{}}
+	return w.Extract(phpGrammar, content, w.visit)
+}
+
+func (w *walker) visit(n syntax.Node) source.ExprID {
+	switch n.Kind() {
+	case "comment":
+		w.comment = n
+	case "namespace_definition":
+		w.namespace, w.aliases = n.Field("name").Text(), map[alias]string{}
+		w.Scope = w.Namespace(w.namespace)
+		w.Walk(n.Field("body"))
+	case "namespace_use_declaration":
+		w.use(n)
+	case "require_expression", "require_once_expression", "include_expression", "include_once_expression":
+		w.include(n)
+	case "class_declaration", "trait_declaration", "anonymous_class":
+		return w.class(n, source.Class)
+	case "interface_declaration":
+		w.class(n, source.Interface)
+	case "enum_declaration":
+		w.class(n, source.Enum)
+	case "function_definition", "anonymous_function", "arrow_function":
+		w.callable(n, source.Function)
+	case "method_declaration":
+		w.callable(n, source.Method)
+	case "property_declaration":
+		doc := w.documented(n)
+		for element := range n.Children() {
+			if element.Kind() == "property_element" {
+				w.property(n, element.Field("name"), doc["var"], element.Field("default_value"))
+			}
+		}
+	case "const_element":
+		w.constant(n, n.First().Text(), 0, nominal.Last(n))
+	case "enum_case":
+		w.constant(n, n.Field("name").Text(), w.Self, n.Field("value"))
+	case "use_declaration", "named_label_statement", "goto_statement", "declare_directive":
+	default:
+		return w.statement(n)
+	}
+	return 0
+}
+
+func (w *walker) use(n syntax.Node) {
+	prefix := n.Child("namespace_name").Text()
+	clauses := cmp.Or(n.Field("body"), n)
+	for clause := range clauses.Children() {
+		if clause.Kind() != "namespace_use_clause" {
+			continue
+		}
+		role := nominal.AsType
+		if first := clauses.First(); clause.Has("function") || n.Has("function") || prefix == "" && first.Has("function") {
+			role = nominal.AsCallee
+		} else if clause.Has("const") || n.Has("const") || prefix == "" && first.Has("const") {
+			role = nominal.AsValue
+		}
+		full := strings.TrimLeft(prefix+`\`+clause.First().Text(), `\`)
+		w.aliases[aliasOf(role, cmp.Or(clause.Field("alias").Text(), full[strings.LastIndexByte(full, '\\')+1:]))] = full
+		w.Import(clause, full, w.qualified(role, full))
+	}
+}
+
+// include records a literal path, which may follow __DIR__ or dirname(__FILE__).
+func (w *walker) include(n syntax.Node) {
+	target, flags := n.First(), source.Flags(0)
+	if target.Kind() == "parenthesized_expression" {
+		target = target.First()
+	}
+	if nominal.OneOf(target.Field("left").Text(), "__DIR__ dirname(__FILE__)") {
+		target, flags = target.Field("right"), anchored
+	}
+	written, ok := literal(target)
+	if !ok {
+		written = strings.Join(strings.Fields(n.First().Text()), " ")
+		w.Walk(n)
+	}
+	w.Imports = append(w.Imports, source.Import{Path: written[:min(len(written), 200)], Flags: flags, Line: n.Line()})
+}
+
+func literal(n syntax.Node) (string, bool) {
+	content := n.First()
+	return content.Text(), content.Kind() == "string_content" && content == nominal.Last(n)
+}
+
+func (w *walker) qualified(role nominal.Role, full string) source.ExprID {
+	i := strings.LastIndexByte(full, '\\')
+	return w.Dot(role, w.Namespace(full[:max(i, 0)]), full[i+1:])
+}
+
+// resolve applies PHP's rules for names. Only an unqualified function or constant is left to the linker.
+func (w *walker) resolve(role nominal.Role, name string) source.ExprID {
+	first, rest, isQualified := strings.Cut(name, `\`)
+	if !isQualified {
+		if full, ok := w.aliases[aliasOf(role, name)]; ok {
+			return w.qualified(role, full)
+		}
+		if role != nominal.AsType {
+			return w.Free(role, name)
+		}
+	}
+	switch full, ok := w.aliases[aliasOf(nominal.AsType, first)]; {
+	case first == "":
+		return w.qualified(role, rest)
+	case ok:
+		return w.qualified(role, full+`\`+rest)
+	case strings.EqualFold(first, "namespace"):
+		name = rest
+	}
+	return w.qualified(role, strings.TrimPrefix(w.namespace+`\`+name, `\`))
+}
+
+// className returns the class that a node names or, if it is an expression, is an instance of.
+func (w *walker) className(n syntax.Node) source.ExprID {
+	if !nominal.OneOf(n.Kind(), "name qualified_name relative_scope") {
+		return w.Visit(n)
+	}
+	switch strings.ToLower(n.Text()) {
+	case "self":
+		return w.Self
+	case "static":
+		return w.Parameter(nominal.SelfType, w.Self)
+	case "parent":
+		return w.parent
+	}
+	return w.Record(n, w.resolve(nominal.AsType, n.Text()))
+}
+
+func (w *walker) classNames(n syntax.Node) (classes []source.ExprID) {
+	for name := range n.Children() {
+		if name.Kind() == "name" || name.Kind() == "qualified_name" {
+			classes = append(classes, w.className(name))
+		}
+	}
+	return classes
+}
+
+func (w *walker) class(n syntax.Node, kind source.Kind) source.ExprID {
+	defer w.Leave(w.Enter())
+	defer func(outer source.ExprID) { w.parent = outer }(w.parent)
+	name, scope := n.Field("name").Text(), w.Scope
+	w.Visit(n.Child("arguments"))
+	w.Home = namespaceScope(w.namespace)
+	define := w.Open(n, name, kind, 0)
+	w.Visit(n.Field("attributes"))
+	// The members of a trait come before those of the parent.
+	var bases []source.ExprID
+	for member := range n.Field("body").Children() {
+		if member.Kind() == "use_declaration" {
+			bases = append(bases, w.classNames(member)...)
+		}
+	}
+	w.parent = 0
+	for _, w.parent = range w.classNames(n.Child("base_clause")) {
+		bases = append(bases, w.parent)
+	}
+	bases = append(bases, w.classNames(n.Child("class_interface_clause"))...)
+	if kind == source.Enum {
+		bases = append(bases, w.Builtin("UnitEnum"))
+	}
+	define(nominal.Signature{Bases: bases})
+	w.EnterType(name, bases)
+	w.Scope = scope // a member is never reached by its bare name
+	w.adaptations(n.Field("body"))
+	w.Walk(n.Field("body"))
+	return w.Self
+}
+
+// adaptations declares, for each "A::m insteadof B", a hidden member that leads to the trait chosen.
+func (w *walker) adaptations(body syntax.Node) {
+	for member := range body.Children() {
+		for clause := range member.Child("use_list").Children() {
+			if chosen := clause.First(); clause.Kind() == "use_instead_of_clause" {
+				w.Open(clause, nominal.Last(chosen).Text(), source.Method, source.Hidden|insteadOf)(nominal.Signature{Type: w.className(chosen.First())})
+			}
+		}
+	}
+}
+
+func visibility(n syntax.Node) source.Flags {
+	return nominal.When(strings.EqualFold(n.Child("visibility_modifier").Text(), "private"), nominal.Private)
+}
+
+func (w *walker) callable(n syntax.Node, kind source.Kind) {
+	name, params, doc := n.Field("name").Text(), n.Field("parameters"), w.documented(n)
+	flags := nominal.Virtual | visibility(n)
+	if strings.EqualFold(name, "__construct") {
+		flags |= nominal.Constructor
+		for p := range params.Children() {
+			if p.Kind() == "property_promotion_parameter" {
+				w.property(p, p.Field("name"), doc[p.Field("name").Text()], syntax.Node{})
+			}
+		}
+	}
+	defer w.Leave(w.Enter())
+	defer func(outer string) { w.function = outer }(w.function)
+	w.Home = namespaceScope(w.namespace)
+	define := w.Open(n, name, kind, flags)
+	w.Local = true
+	w.Visit(n.Field("attributes"))
+	if n.Kind() != "arrow_function" {
+		w.isolate(n.Child("anonymous_function_use_clause"))
+	}
+	for p := range params.Children() {
+		w.Visit(p.Field("attributes"))
+		w.Visit(p.Field("default_value"))
+		typ := cmp.Or(w.Visit(p.Field("type")), doc[p.Field("name").Text()])
+		if p.Kind() == "variadic_parameter" {
+			typ = w.Builtin("array", typ)
+		}
+		w.assign(p.Field("name"), typ)
+	}
+	define(nominal.Signature{Type: cmp.Or(w.Visit(n.Field("return_type")), doc["return"])})
+	w.Visit(n.Field("body"))
+}
+
+// isolate starts the variables of a function, which has only those that it captures.
+func (w *walker) isolate(captures syntax.Node) {
+	outer := w.function
+	w.function += "."
+	for variable := range captures.Children() {
+		value, _ := w.Bound(nominal.AsValue, outer+variable.Text())
+		w.assign(variable, value)
+	}
+}
+
+func (w *walker) property(n, variable syntax.Node, documented source.ExprID, initial syntax.Node) {
+	defer w.Leave(w.Enter())
+	define := w.Open(n, strings.TrimLeft(variable.Text(), "&$"), source.Field, property|visibility(n))
+	define(nominal.Signature{Type: cmp.Or(w.Visit(n.Field("type")), documented)})
+	w.Visit(n.Field("attributes"))
+	w.Visit(initial)
+}
+
+func (w *walker) constant(n syntax.Node, name string, typ source.ExprID, value syntax.Node) {
+	defer w.Leave(w.Enter())
+	w.Home = namespaceScope(w.namespace)
+	w.Open(n, name, source.Constant, 0)(nominal.Signature{Type: typ})
+	w.Visit(value)
+}
