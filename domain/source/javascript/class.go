@@ -218,7 +218,7 @@ func (x *extractor) assignField(name string, value exprID, at node) {
 	if owner := x.frame.owner; owner != "" {
 		x.assigned = append(x.assigned, source.Decl{
 			Name: owner + "." + name, Kind: source.Field, Type: value, Line: at.Line(), EndLine: at.Line(),
-			Flags: isValue | x.Decls[x.declared[owner]].Flags&source.Hidden,
+			Flags: isValue | isImplied | x.Decls[x.declared[owner]].Flags&source.Hidden,
 		})
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // isRequire reports whether n is require("m"), or a chain of members on that.
 func isRequire(n node) bool {
-	for range maxConditions {
+	for range maxLookahead {
 		if n.Kind() == "member_expression" {
 			n = n.Field("object")
 		}

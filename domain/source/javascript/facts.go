@@ -49,6 +49,7 @@ const (
 	isAlias                                       // a hidden name for the expression in Type
 	isSynonym                                     // a type alias that has no members of its own
 	isExtended                                    // a variable that had functions assigned to its properties
+	isImplied                                     // a field that only assignments declare
 	isLoose                                       // a global of a plain script, which only a page's script tags could connect
 
 	isBoth = isValue | isType
@@ -78,6 +79,8 @@ const (
 	maxNesting      = 2000 // of syntax
 	maxArguments    = 16   // that take part in inference
 	maxAlternatives = 64   // in a union
+	maxLookahead    = 8    // levels of a condition, a chain on require or nested export conditions
+	maxPath         = 80   // bytes in a path such as this.a.b that a condition can narrow
 	maxLiteral      = 32   // bytes of a string that is kept as a type
 	maxForesight    = 4096 // bytes of an initialiser that are searched for its own variable
 	maxProperties   = 256  // of an object literal

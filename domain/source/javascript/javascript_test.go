@@ -64,6 +64,13 @@ const fs = require('fs')
 	}
 }
 
+func TestCarriageReturnsAloneEndLines(t *testing.T) {
+	got := catalog(t, map[string][]byte{"a.js": []byte("// A comment.\rfunction f() {}\rconst g = f\r")}).Edges()
+	if want := []string{"a.js#g -> a.js#f"}; !slices.Equal(got, want) {
+		t.Errorf("edges = %q, want %q", got, want)
+	}
+}
+
 func TestUnreadableFilesAreMarkedBroken(t *testing.T) {
 	for _, c := range []struct {
 		name, content string

@@ -31,6 +31,7 @@ const (
 	settingWorkspace  = "workspace"  // a glob of directories
 	settingDependency = "dependency" // name, a version that is a protocol such as file:
 
+	settingBroken    = "broken" // repeats Facts.Broken, on which other files may not depend
 	settingExtends   = "extends"
 	settingReference = "reference"
 	settingPaths     = "paths" // pattern, target; one empty value stands for no patterns
@@ -66,6 +67,9 @@ func extractManifest(name string, content []byte) *source.Facts {
 	case len(bytes.TrimSpace(content)) == 0: // TypeScript reads an empty config as {}
 	case isConfigName(name) || bytes.Contains(content, []byte(`"compilerOptions"`)) || bytes.Contains(content, []byte(`"extends"`)):
 		readConfig(b, parseJSON(b, content))
+	}
+	if b.Broken {
+		b.Set(settingBroken, "true")
 	}
 	facts := b.Finish()
 	facts.Exprs = nil
@@ -175,7 +179,7 @@ func readPackage(b *source.Builder, root json) {
 
 // readTargets flattens nested conditions, in order. A null target is kept as an empty one.
 func readTargets(b *source.Builder, key, subpath string, targets json, conditions string) {
-	if strings.Count(conditions, "\x00") > maxConditions {
+	if strings.Count(conditions, "\x00") > maxLookahead {
 		return
 	}
 	for _, target := range targets.elements() {

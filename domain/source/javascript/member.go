@@ -115,10 +115,14 @@ func (l *linker) ownMembers(t *typ, name string) []match {
 }
 
 func (l *linker) instanceMember(t *typ, name string) []match {
-	if own := l.ownMembers(t, name); own != nil {
+	own := l.ownMembers(t, name)
+	if own != nil && !own[0].symbols[0].Flags.Has(isImplied) {
 		return own
 	}
 	inherited := l.commonMember(l.bases(t, false), name, false)
+	if own != nil && !slices.ContainsFunc(inherited, match.isOurs) { // else the assignment is to the base's member
+		return own
+	}
 	if t.symbol == builtins().symbol("Omit") {
 		if slices.Contains(t.env.get(opTypeParam, "K").alternatives(), l.literal(name)) {
 			return nil
@@ -203,8 +207,7 @@ func (l *linker) constructor(class *typ) []match {
 
 // property finds a property of an object literal or an object type.
 func (l *linker) property(t *typ, name string) []match {
-	var overloads []*typ
-	var spread []*typ
+	var overloads, spread []*typ
 	for _, p := range l.list(t.x()) {
 		switch p.expr().Name {
 		case name:

@@ -9,11 +9,6 @@ import (
 	"gate/domain/source"
 )
 
-const (
-	maxPath       = 80 // bytes in a path such as this.a.b that a condition can narrow
-	maxConditions = 8  // operators that narrowing looks through
-)
-
 func (x *extractor) ifStatement(n node) {
 	condition, consequence, alternative := n.Field("condition"), n.Field("consequence"), n.Field("alternative")
 	x.expression(condition, 0)
@@ -85,7 +80,7 @@ func exits(n node) bool {
 // narrow binds anew what a condition tests with instanceof, a tag or a type guard,
 // given whether the condition holds.
 func (x *extractor) narrow(condition node, holds bool, depth int) {
-	if depth == maxConditions {
+	if depth == maxLookahead {
 		return
 	}
 	n := unparenthesized(condition)

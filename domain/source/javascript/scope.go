@@ -4,6 +4,7 @@ package javascript
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"strconv"
 
@@ -109,6 +110,10 @@ func (x *extractor) hoist(n node) {
 	}
 }
 
+// topBlock is any block outside functions. A `var` in one is no symbol, unless
+// it repeats one.
+const topBlock = -1
+
 // hoistVars binds the `var` declarations in a statement, which belong to the function.
 func (x *extractor) hoistVars(n node) {
 	if !x.descend() {
@@ -121,7 +126,7 @@ func (x *extractor) hoistVars(n node) {
 	case "statement_block", "if_statement", "else_clause", "for_statement", "for_in_statement", "while_statement",
 		"do_statement", "try_statement", "catch_clause", "finally_clause", "switch_statement", "switch_body",
 		"switch_case", "switch_default", "labeled_statement":
-		x.level.block = -1 // such a variable is no symbol, even outside a function
+		x.level.block = cmp.Or(x.level.block, topBlock)
 		if is(n.Field("kind"), "var") {
 			eachName(n.Field("left"), x.bindVariable)
 		}
@@ -146,10 +151,11 @@ func (x *extractor) hoistDeclarators(n node) {
 }
 
 func (x *extractor) bindVariable(name node) {
-	if x.level.block != 0 {
-		x.bindLocal(name)
-	} else {
+	switch {
+	case x.level.block == 0:
 		x.bindDeclared(name.Text(), isValue)
+	case x.level.block != topBlock || x.values[string(name.Bytes())] == nil:
+		x.bindLocal(name)
 	}
 }
 
@@ -246,20 +252,17 @@ func (x *extractor) introduce(name node, value exprID) {
 	x.bind(x.values, name.Text(), binding{value: value})
 }
 
-// reassign follows an assignment to a variable. TypeScript keeps the declared
-// type, while in JavaScript the variable may from now on hold either value.
+// reassign follows an assignment to a variable, which from now on may hold
+// either value, unless TypeScript has fixed its type.
 func (x *extractor) reassign(name node, value exprID) {
 	x.mention(name)
 	b := x.values[string(name.Bytes())]
-	if b != nil && b.declared != nil { // what was known of the old value no longer holds
-		defer func(narrowed *binding) { narrowed.value = narrowed.declared.value }(b)
-		b = b.declared
+	if b == nil {
+		return
 	}
-	switch {
-	case b == nil || value == x.nothing:
-	case b.open:
-		b.value = value
-	case !x.typed:
-		b.value = x.union(b.value, value)
+	declared := cmp.Or(b.declared, b)
+	if declared.open || !x.typed {
+		declared.value = x.union(declared.value, value)
 	}
+	b.value = declared.value // what a test said of the old value no longer holds
 }

@@ -21,6 +21,7 @@ type config struct {
 	include  []string
 	paths    []string
 	pathsDir string
+	broken   bool // one of the files is unreadable, so any specifier may be an alias
 }
 
 var configs source.Memo[*source.File, *config]
@@ -40,6 +41,7 @@ func (c *config) inherit(l *source.Linker, file *source.File, seen map[*source.F
 		return
 	}
 	seen[file] = true
+	c.broken = c.broken || file.Setting(settingBroken) != ""
 	for _, key := range []string{settingBaseURL, settingRootDir, settingOutDir, settingTypesDir} {
 		for value := range file.Values(key) {
 			if _, set := c.dirs[key]; !set && value != "" {
@@ -142,9 +144,10 @@ func below(dir, target string) (string, bool) {
 }
 
 // aliased resolves a specifier through `paths` and `baseUrl`. It also reports
-// whether a pattern claims the specifier for the repository.
+// whether a config claims the specifier for the repository.
 func (r resolver) aliased(specifier string) (file *source.File, claimed bool) {
 	for _, c := range configsFor(r.Linker, r.dir) {
+		claimed = claimed || c.broken
 		base := c.dirs[settingBaseURL]
 		targets := bestPattern(c.paths, specifier)
 		for _, target := range targets {
