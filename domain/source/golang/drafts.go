@@ -17,7 +17,7 @@ type draftNode struct {
 	kept source.ExprID
 }
 
-// drafts holds the expressions of one top-level declaration.
+// drafts holds the expressions that are still in use.
 type drafts struct {
 	*source.Builder
 	nodes []draftNode // element 0 is unused
@@ -42,6 +42,9 @@ func (d *drafts) list(elements []draft) (list draft) {
 	}
 	return list
 }
+
+// discardFrom frees the drafts from the given one on, to which nothing may point any more.
+func (d *drafts) discardFrom(first int) { d.nodes = d.nodes[:first] }
 
 // keep adds a draft to the facts.
 func (d *drafts) keep(id draft) source.ExprID {

@@ -49,7 +49,9 @@ func (x *extractor) expr(e ast.Expr) draft {
 	return x.typeExpr(e)
 }
 
+// exprs walks expressions whose values are of no interest.
 func (x *extractor) exprs(list ...ast.Expr) {
+	defer x.discardFrom(len(x.nodes))
 	for _, e := range list {
 		x.expr(e)
 	}
@@ -200,6 +202,7 @@ func (x *extractor) literal(e *ast.CompositeLit, t draft) draft {
 
 // literalItem walks a key or an element, which may leave out its type t.
 func (x *extractor) literalItem(e ast.Expr, t draft) {
+	defer x.discardFrom(len(x.nodes))
 	if nested, ok := e.(*ast.CompositeLit); ok && nested.Type == nil {
 		x.literal(nested, t)
 	} else {

@@ -32,7 +32,7 @@ func extractSource(name string, content []byte) *source.Facts {
 	files := token.NewFileSet()
 	file, err := parser.ParseFile(files, name, content, parseMode)
 	x := &extractor{
-		drafts:     drafts{Builder: source.NewBuilder(), nodes: make([]draftNode, 1, 256)},
+		drafts:     drafts{Builder: source.NewBuilder(), nodes: make([]draftNode, 1, 128)},
 		locals:     locals{innermost: map[string]int{}, stack: make([]local, 1, 32)},
 		base:       file.FileStart,
 		end:        file.FileEnd,
@@ -53,7 +53,7 @@ func extractSource(name string, content []byte) *source.Facts {
 
 func (x *extractor) declarations(file *ast.File) {
 	for _, decl := range file.Decls {
-		x.nodes = x.nodes[:1]
+		x.discardFrom(1)
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
 			x.function(decl)

@@ -88,7 +88,9 @@ func (l *linker) linkUses() {
 			}
 		}
 		for _, m := range o.found {
-			l.Refer(use, m.Symbol)
+			if use.From == source.TopLevel || m.Decl != &l.Self.Decls[use.From] { // recursion is no dependency
+				l.Refer(use, m.Symbol)
+			}
 		}
 		if o.missed {
 			l.Miss(use, e.Name)

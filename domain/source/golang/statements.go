@@ -16,7 +16,7 @@ func (x *extractor) statement(s ast.Stmt) {
 	switch s := s.(type) {
 	case nil, *ast.BranchStmt:
 	case *ast.ExprStmt:
-		x.expr(s.X)
+		x.exprs(s.X)
 	case *ast.AssignStmt:
 		x.assignment(s)
 	case *ast.ReturnStmt:
@@ -36,14 +36,14 @@ func (x *extractor) statement(s ast.Stmt) {
 			x.localGroup(group)
 		}
 	default:
-		outer := x.enter()
 		x.compound(s)
-		x.leave(outer)
 	}
 }
 
 // compound walks a statement that is a block of its own.
 func (x *extractor) compound(s ast.Stmt) {
+	defer x.discardFrom(len(x.nodes))
+	defer x.leave(x.enter())
 	switch s := s.(type) {
 	case *ast.BlockStmt:
 		x.statements(s.List)
