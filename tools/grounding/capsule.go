@@ -1,4 +1,3 @@
-// Package grounding gives plans and steps their footing in memory: capsules and impact.
 package grounding
 
 import (
