@@ -94,7 +94,7 @@ type candidate struct {
 	file   int
 	pinned bool
 	score  float64
-	values [numSignals]float64
+	values [NumSignals]float64
 	*reading
 }
 
@@ -169,7 +169,7 @@ func (r *ranker) settle(complete ...Signal) {
 	}
 	for _, found := range r.candidates {
 		found.score = 0
-		for s := range numSignals {
+		for s := range NumSignals {
 			found.score += r.part(found, s)
 		}
 	}
@@ -242,7 +242,7 @@ func (r *ranker) hit(found *candidate) Hit {
 	if r.roleWeight(found) < 1 {
 		hit.Role = roleNames[r.roles[found.file]]
 	}
-	for s := range numSignals {
+	for s := range NumSignals {
 		if score := round(r.part(found, s)); score > 0 {
 			hit.Reasons = append(hit.Reasons, Reason{s, score, r.detail(found, s)})
 		}

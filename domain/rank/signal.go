@@ -17,10 +17,10 @@ const (
 	Folder                 // it lies beside one of the best files
 	Graph                  // it uses or is used by one of them
 	Cochange
-	numSignals
+	NumSignals
 )
 
-var signals = [numSignals]struct {
+var signals = [NumSignals]struct {
 	name   string
 	weight float64
 }{
