@@ -17,7 +17,7 @@ func IsRule(file string) bool {
 // Governs reports whether the rule at one path applies to the file, or the glob, at another.
 func Governs(rule, file string) bool {
 	dir, _ := path.Split(strings.Replace("/"+rule, "/.claude/", "/", 1)) // Claude Code also reads .claude/CLAUDE.md
-	return strings.HasPrefix("/"+file, dir)
+	return strings.HasPrefix(path.Clean("/"+file)+"/", dir)
 }
 
 func (r Rule) body() string { return strings.TrimSpace(clean(r.Text)) }

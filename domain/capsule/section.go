@@ -56,7 +56,7 @@ func (s *section) details(p Profile) []detail {
 	excerpts := 0
 	for i, passage := range s.Passages[:min(len(s.Passages), p.excerpts)] {
 		// A file that is here for another reason than its words is shown from the top.
-		share := 1 / float64(i+2)
+		share := leastShare
 		if best := s.Passages[0].Score; best > 0 {
 			share = passage.Score / best
 		}

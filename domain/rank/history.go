@@ -29,7 +29,6 @@ func NewCommit(message string, paths []string) Commit {
 type history struct {
 	commits []pastCommit
 	byTerm  map[string][]int
-	byFile  map[int][]int
 }
 
 type pastCommit struct {
@@ -38,13 +37,12 @@ type pastCommit struct {
 }
 
 func newHistory(commits []Commit, c *Corpus) history {
-	h := history{byTerm: map[string][]int{}, byFile: map[int][]int{}}
+	h := history{byTerm: map[string][]int{}}
 	for _, commit := range commits {
 		past := pastCommit{terms: len(commit.Terms)}
 		for _, path := range commit.Paths {
 			if file, ok := c.find(path); ok {
 				past.files = append(past.files, file)
-				h.byFile[file] = append(h.byFile[file], len(h.commits))
 			}
 		}
 		if past.files == nil {
@@ -86,17 +84,4 @@ func (h *history) alike(q *query, credit func(file int, value float64)) {
 	for file, sum := range sums {
 		credit(file, math.Sqrt(sum))
 	}
-}
-
-// companions gives, for each file that changed with file, the share of its commits in which it did.
-func (h *history) companions(file int) map[int]float64 {
-	shares := map[int]float64{}
-	for _, age := range h.byFile[file] {
-		for _, other := range h.commits[age].files {
-			if other != file {
-				shares[other] += 1 / float64(len(h.byFile[file])+2)
-			}
-		}
-	}
-	return shares
 }

@@ -38,7 +38,7 @@ func ParseQuestion(text string) Question {
 			q.Uses = true
 		case among(word, "test tests tested cover covers"):
 			q.Tests = true
-		case among(word, "defined declared implemented located work works"), field[0] < 0x80 && stopWord([]byte(word)):
+		case among(word, "defined declared implemented located work works"), stopWord([]byte(word)):
 		default:
 			subject = append(subject, field)
 		}
@@ -89,9 +89,8 @@ func (r Ranking) Subjects(limit int) []Subject {
 
 // subjects are the declarations of a file's two best passages, or the file itself.
 func (h Hit) subjects() (subjects []Subject) {
-	quoted := slices.ContainsFunc(h.Reasons, func(r Reason) bool { return r.Signal == Quoted })
 	for _, p := range h.Passages[:min(len(h.Passages), 2)] {
-		if p.Decl == nil || p.Score == 0 || quoted {
+		if p.Decl == nil || p.Score == 0 || h.has(ByQuote) {
 			break
 		}
 		s := Subject{h.symbolResult(Match{Decl: p.Decl}), h.comment(p.Decl)}

@@ -23,7 +23,7 @@ const (
 // A Request asks for the files that fit a text best.
 type Request struct {
 	Text  string
-	Limit int
+	Limit int // at least 1
 	// Pinned, if set, names files that come first whether they match or not.
 	Pinned func(path string) bool
 }
@@ -39,6 +39,10 @@ type Hit struct {
 	Lines    []string
 	Passages []Passage // best first
 	Symbols  []Match   // the declarations whose names match, best first
+}
+
+func (h Hit) has(s Signal) bool {
+	return slices.ContainsFunc(h.Reasons, func(r Reason) bool { return r.Signal == s })
 }
 
 // A Ranking is the answer to a request.
@@ -60,16 +64,16 @@ func (c *Corpus) Rank(src Source, request Request) (Ranking, error) {
 	c.history.alike(q, func(file int, value float64) {
 		// History alone finds nothing: a result has something to show for itself.
 		if found := r.byFile[file]; found != nil {
-			found.values[History] = value
+			found.values[ByHistory] = value
 		}
 	})
-	r.settle(Path, Text, History)
+	r.settle(ByPath, ByText, ByHistory)
 	result := Ranking{More: len(r.candidates) > request.Limit, Missing: r.missing}
-	r.candidates = r.candidates[:min(len(r.candidates), max(request.Limit, Candidates))]
+	r.shortlist(request.Limit)
 	if err := r.read(); err != nil {
 		return Ranking{}, err
 	}
-	r.settle(Symbol, Line)
+	r.settle(ByPassage, ByLine)
 	r.spread()
 	r.settle()
 	for _, found := range r.candidates[:min(len(r.candidates), request.Limit)] {
@@ -112,12 +116,12 @@ func (r *ranker) matchWords() {
 		worth := t.weight * rarity(len(postings), len(r.files))
 		r.worth = append(r.worth, worth)
 		for _, p := range postings {
-			r.candidate(p.File).values[Text] += worth * saturate(p.Count, float64(r.files[p.File].Size)/r.meanSize, 0.75)
+			r.candidate(p.File).values[ByText] += worth * saturate(p.Count, float64(r.files[p.File].Size)/r.meanSize, 0.75)
 		}
 		holders := r.byPath[t.term]
 		worth = t.weight * rarity(len(holders), len(r.files))
 		for _, file := range holders {
-			r.candidate(file).values[Path] += worth
+			r.candidate(file).values[ByPath] += worth
 		}
 		if len(postings)+len(holders) == 0 {
 			r.missing = append(r.missing, t.word)
@@ -132,18 +136,18 @@ func (r *ranker) matchNames() {
 		postings := r.source.Postings(name.term)
 		for _, p := range postings {
 			found := r.candidate(p.File)
-			found.values[Declares] += name.weight / math.Sqrt(float64(len(postings)))
-			best = max(best, found.values[Declares])
+			found.values[ByName] += name.weight / math.Sqrt(float64(len(postings)))
+			best = max(best, found.values[ByName])
 		}
 	}
 	for _, found := range r.candidates {
-		found.values[Declares] /= best
+		found.values[ByName] /= best
 	}
 	for _, token := range r.query.paths {
 		files := r.named(token)
 		for _, file := range files {
 			found := r.candidate(file)
-			found.values[Quoted] = max(found.values[Quoted], 1/float64(len(files)))
+			found.values[ByQuote] = max(found.values[ByQuote], 1/float64(len(files)))
 		}
 	}
 }
@@ -185,7 +189,7 @@ func (r *ranker) settle(complete ...Signal) {
 }
 
 func (r *ranker) roleWeight(found *candidate) float64 {
-	if found.values[Quoted] == 1 {
+	if found.values[ByQuote] == 1 {
 		return 1
 	}
 	return r.roleWeights[r.roles[found.file]]
@@ -193,10 +197,18 @@ func (r *ranker) roleWeight(found *candidate) float64 {
 
 // part is what a signal adds to a candidate's score.
 func (r *ranker) part(found *candidate, s Signal) float64 {
-	if s == Declares && r.query.lookup {
+	if s == ByName && r.query.lookup {
 		return lookupWeight * found.values[s]
 	}
 	return signals[s].weight * found.values[s] * r.roleWeight(found)
+}
+
+// shortlist keeps the candidates that may end among the best once they are read.
+func (r *ranker) shortlist(limit int) {
+	if limit < len(r.candidates) && (r.candidates[limit].pinned || !r.candidates[limit-1].pinned) {
+		limit = max(limit, Candidates)
+	}
+	r.candidates = r.candidates[:min(len(r.candidates), limit)]
 }
 
 func (r *ranker) read() error {
@@ -209,7 +221,7 @@ func (r *ranker) read() error {
 	for i, document := range documents {
 		found := r.candidates[i]
 		found.reading = reader.read(bareName(r.files[found.file].Path), document)
-		found.values[Symbol], found.values[Line] = found.bestPassage(), found.bestLine
+		found.values[ByPassage], found.values[ByLine] = found.bestPassage(), found.bestLine
 	}
 	return err
 }
@@ -218,18 +230,17 @@ func (r *ranker) read() error {
 func (r *ranker) spread() {
 	for _, leader := range r.candidates[:min(leaders, len(r.candidates))] {
 		standing := min(1, leader.score/cmp.Or(r.candidates[0].score, 1))
-		neighbours, companions := r.source.Neighbours(leader.file), r.history.companions(leader.file)
+		neighbours := r.source.Neighbours(leader.file)
 		for _, other := range r.candidates {
 			if other == leader {
 				continue
 			}
 			if path.Dir(r.files[other.file].Path) == path.Dir(r.files[leader.file].Path) {
-				other.values[Folder] = max(other.values[Folder], standing)
+				other.values[ByFolder] = max(other.values[ByFolder], standing)
 			}
 			if slices.Contains(neighbours, r.files[other.file].Path) {
-				other.values[Graph] = max(other.values[Graph], standing)
+				other.values[ByGraph] = max(other.values[ByGraph], standing)
 			}
-			other.values[Cochange] = max(other.values[Cochange], standing*companions[other.file])
 		}
 	}
 }
@@ -253,16 +264,16 @@ func (r *ranker) hit(found *candidate) Hit {
 func (r *ranker) detail(found *candidate, s Signal) string {
 	var words []string
 	for i, t := range r.query.terms {
-		if s == Text && found.holds[i] || s == Path && slices.Contains(r.byPath[t.term], found.file) {
+		if s == ByText && found.holds[i] || s == ByPath && slices.Contains(r.byPath[t.term], found.file) {
 			words = append(words, t.word)
 		}
 	}
 	for _, symbol := range found.symbols {
-		if s == Declares && symbol.Exact {
+		if s == ByName && symbol.Exact {
 			words = append(words, symbol.Decl.Name)
 		}
 	}
-	if s == Symbol && found.passages[0].Decl != nil {
+	if s == ByPassage && found.passages[0].Decl != nil {
 		words = append(words, found.passages[0].Decl.Name)
 	}
 	return text.List(words, 4)

@@ -14,7 +14,7 @@ type Match struct {
 	Decl *source.Decl
 	// Fit is 1 for a name that has all the words of the query and no others.
 	Fit float64
-	// Exact is set when the query spells the name.
+	// Exact is set when the query spells the name, in any letter case.
 	Exact bool
 }
 
@@ -54,11 +54,10 @@ func newReader(q *query, worth []float64) *reader {
 // A word in the name of a declaration or of its file counts as this many in its body.
 const nameCount = 3
 
-// read takes the name of a file as part of each line that matches: in cart.py, "total" means the cart's.
+// read takes the name of a file as part of each passage that matches: in cart.py, "total" means the cart's.
 func (r *reader) read(name string, document Document) *reading {
 	content := bytes.TrimSuffix(document.Content, []byte("\n"))
 	result := &reading{lines: strings.Split(string(content), "\n"), holds: make([]bool, len(r.worth))}
-	fileName := []byte(name)
 	for _, p := range cut(len(result.lines), document.Decls) {
 		clear(r.counts)
 		best, blank := -1.0, true
@@ -66,16 +65,12 @@ func (r *reader) read(name string, document Document) *reading {
 			var line []byte
 			line, content, _ = bytes.Cut(content, []byte("\n"))
 			blank = blank && len(bytes.TrimSpace(line)) == 0
-			worth := r.tally(1, line)
-			if worth > best {
+			if worth := r.tally(1, line); worth > best {
 				best, p.Line = worth, n
-			}
-			if worth > 0 {
-				result.bestLine = max(result.bestLine, r.tally(0, line, fileName))
 			}
 		}
 		if best > 0 {
-			p.Score = r.score(p, fileName, result.holds)
+			p.Score, result.bestLine = r.score(p, name, result.holds), max(result.bestLine, best)
 		}
 		if !blank {
 			result.passages = append(result.passages, p)
@@ -87,11 +82,11 @@ func (r *reader) read(name string, document Document) *reading {
 }
 
 // score is BM25 for the passage that was just counted. It marks the terms that the passage holds.
-func (r *reader) score(p Passage, fileName []byte, holds []bool) (score float64) {
+func (r *reader) score(p Passage, fileName string, holds []bool) (score float64) {
 	for term, count := range r.counts {
 		holds[term] = holds[term] || count > 0
 	}
-	r.tally(nameCount, fileName)
+	r.tally(nameCount, []byte(fileName))
 	if p.Decl != nil {
 		r.tally(nameCount, []byte(p.Decl.Name))
 	}
@@ -101,15 +96,13 @@ func (r *reader) score(p Passage, fileName []byte, holds []bool) (score float64)
 	return score
 }
 
-// tally counts each term of the texts so many times, and returns the worth of the distinct ones.
-func (r *reader) tally(times int, texts ...[]byte) (worth float64) {
+// tally counts each term of a text so many times, and returns the worth of the distinct ones.
+func (r *reader) tally(times int, text []byte) (worth float64) {
 	var seen [maxTerms]bool
-	for _, text := range texts {
-		for _, word := range words(text) {
-			for _, term := range r.lookup(word) {
-				if r.counts[term] += times; !seen[term] {
-					worth, seen[term] = worth+r.worth[term], true
-				}
+	for _, word := range words(text) {
+		for _, term := range r.lookup(word) {
+			if r.counts[term] += times; !seen[term] {
+				worth, seen[term] = worth+r.worth[term], true
 			}
 		}
 	}
@@ -137,9 +130,12 @@ func (r *reader) match(decls []source.Decl) (matches []Match) {
 			continue
 		}
 		seen[decl.Name] = true
-		exact := slices.ContainsFunc(r.query.names, func(t queryTerm) bool { return t.word == name })
 		fit := r.tally(0, []byte(decl.Name)) / r.total * (1 + r.covered(name)) / 2
-		matches = append(matches, Match{decl, fit, exact})
+		spelled := slices.IndexFunc(r.query.names, func(t queryTerm) bool { return strings.EqualFold(t.word, name) })
+		if spelled >= 0 && r.query.names[spelled].word != name {
+			fit /= 2
+		}
+		matches = append(matches, Match{decl, fit, spelled >= 0})
 	}
 	slices.SortStableFunc(matches, func(a, b Match) int { return cmp.Compare(b.boost(), a.boost()) })
 	return matches

@@ -26,10 +26,10 @@ var roleNames = [numRoles]string{"source", "settings or data", "example", "docum
 // sideWeight scales the score of all but source files, which most goals are about.
 const sideWeight = 0.4
 
-// roleWeights gives their full weight to the kinds of file that a query asks for.
+// roleWeights gives more weight to the kinds of file that a query asks for.
 func roleWeights(q *query) [numRoles]float64 {
 	weights := [numRoles]float64{1, sideWeight, sideWeight, sideWeight, sideWeight, sideWeight}
-	const asked = 0.9
+	const asked = 0.6
 	if q.asks("test", "spec") {
 		weights[test] = asked
 	}

@@ -7,16 +7,16 @@ type Signal uint8
 
 // The signals. docs/capsules.md shows what each one earns.
 const (
-	Quoted   Signal = iota // the query spells its path
-	Declares               // it declares a name that the query spells
-	Path                   // the words of its path
-	Text                   // the words of its content, by BM25
-	History                // past commits to it had messages like the query
-	Symbol                 // the words of its best passage
-	Line                   // the words of its best line
-	Folder                 // it lies beside one of the best files
-	Graph                  // it uses or is used by one of them
-	Cochange
+	ByQuote   Signal = iota // the query spells its path
+	ByName                  // it declares a name that the query spells
+	ByPath                  // the words of its path
+	ByText                  // the words of its content, by BM25
+	ByHistory               // past commits to it had messages like the query
+	ByPassage               // the words of its best passage
+	ByLine                  // the words of its best line
+	ByFolder                // it lies beside one of the best files
+	ByGraph                 // it uses or is used by one of them
+	// NumSignals counts the signals.
 	NumSignals
 )
 
@@ -24,19 +24,18 @@ var signals = [NumSignals]struct {
 	name   string
 	weight float64
 }{
-	Quoted:   {"quoted", 1},
-	Declares: {"declares", 0.25},
-	Path:     {"path", 1},
-	Text:     {"text", 1},
-	History:  {"history", 1.2},
-	Symbol:   {"passage", 0.8},
-	Line:     {"line", 0.6},
-	Folder:   {"folder", 0.2},
-	Graph:    {"graph", 0.2},
-	Cochange: {"cochange", 0.2},
+	ByQuote:   {"quoted", 1},
+	ByName:    {"declares", 0.25},
+	ByPath:    {"path", 1},
+	ByText:    {"text", 1},
+	ByHistory: {"history", 1.2},
+	ByPassage: {"passage", 1},
+	ByLine:    {"line", 0.6},
+	ByFolder:  {"folder", 0.2},
+	ByGraph:   {"graph", 0.3},
 }
 
-// lookupWeight is that of Declares when the query is nothing but a name.
+// lookupWeight is that of ByName when the query is nothing but a name.
 const lookupWeight = 3
 
 func (s Signal) String() string { return signals[s].name }

@@ -94,13 +94,13 @@ func parts(word []byte) iter.Seq[[]byte] {
 }
 
 func startsPart(word []byte, i int) bool {
-	upper := func(i int) bool { return word[i]-'A' < 26 }
 	lower := func(i int) bool { return i < len(word) && word[i]-'a' < 26 }
-	if i == 0 || !upper(i) {
+	if i == 0 || word[i]-'A' >= 26 {
 		return false
 	}
 	// The last capital of an acronym starts the next word, but "URLs" is one.
-	return !upper(i-1) || lower(i+1) && (word[i+1] != 's' || lower(i+2))
+	before, _ := utf8.DecodeLastRune(word[:i])
+	return !unicode.IsUpper(before) || lower(i+1) && (word[i+1] != 's' || lower(i+2))
 }
 
 // terms yields what a word is found by: its whole, and then its parts if it

@@ -1,0 +1,99 @@
+package capsule
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"gate/domain/capsule"
+	"gate/domain/rank"
+	"gate/e2e/gatetest"
+)
+
+type found struct {
+	Results   []rank.Result
+	Truncated bool
+	Notes     []string
+}
+
+func (f found) ids() (ids []string) {
+	for _, result := range f.Results {
+		ids = append(ids, result.ID)
+	}
+	return ids
+}
+
+func TestSearch(t *testing.T) {
+	u, c := shop(t, files{"docs/说明.md": "# 说明\n\n计算购物车的总价。\n"})
+	u.Write(files{"cart/tax.go": "package cart\n\nfunc addSalesTax() {}\n"})
+	for _, test := range []struct {
+		args args
+		want []string
+	}{
+		{args{"query": "Total"}, []string{"cart/cart.go#Total", "cart/cart.go", "checkout/pay.go"}},
+		{args{"query": "Total", "type": "file"}, []string{"cart/cart.go", "checkout/pay.go"}},
+		{args{"query": "sales taxes", "type": "symbol"}, []string{"cart/tax.go#addSalesTax"}},
+		{args{"query": "weather/forecast.go", "limit": 1}, []string{"weather/forecast.go"}},
+		{args{"query": "购物车"}, []string{"docs/说明.md"}},
+		{args{"query": "zebrafish"}, nil},
+	} {
+		if got := gatetest.Call[found](c, "memory_search", test.args).ids(); !slices.Equal(got, test.want) {
+			t.Errorf("%v found %q, want %q", test.args, got, test.want)
+		}
+	}
+	near := gatetest.Call[found](c, "memory_search", args{"query": "grandTotal", "type": "file", "limit": 1})
+	gatetest.Contains(t, fmt.Sprintf("%+v", near), "Line:3", "text +1.00 (Total)", "Truncated:true", "No file has: grandTotal")
+}
+
+type answer struct {
+	Statements []struct {
+		Text     string
+		Citation struct {
+			Path string
+			Line int
+		}
+	}
+	Truncated bool
+	Notes     []string
+}
+
+func (a answer) String() string {
+	var lines []string
+	for _, s := range a.Statements {
+		lines = append(lines, fmt.Sprintf("%s [%s:%d]", s.Text, s.Citation.Path, s.Citation.Line))
+	}
+	return strings.Join(append(lines, a.Notes...), "\n")
+}
+
+func TestQueryCitesEveryStatement(t *testing.T) {
+	_, c := shop(t, nil)
+	const edge = "checkout/pay.go#Pay refers to cart/cart.go#Total [checkout/pay.go:6]"
+	for question, want := range map[string]string{
+		"Who calls Total?":                edge,
+		"what does pay call":              edge,
+		"Which tests cover Pay?":          "refers to checkout/pay.go#Pay [checkout/pay_test.go:3]",
+		"where are the prices summed up?": "// Total sums the prices. [cart/cart.go:3]",
+		"who imports cart.Total":          "func Total(prices []int) (sum int) { [cart/cart.go:4]",
+		"who calls grandTotal?":           "No file has: grandTotal",
+		"what is a zebrafish":             "Nothing matches",
+	} {
+		gatetest.Contains(t, gatetest.Call[answer](c, "memory_query", args{"question": question}).String(), want)
+	}
+}
+
+func TestQueryKeepsItsBudget(t *testing.T) {
+	callers := "package cart\n"
+	for i := range 60 {
+		callers += fmt.Sprintf("func caller%d() { Total(nil) }\n", i)
+	}
+	_, c := shop(t, files{"cart/callers.go": callers})
+	ask := args{"question": "who calls Total", "tokenBudget": 600}
+	if size, short := capsule.Tokens(c.Do("memory_query", ask)), gatetest.Call[answer](c, "memory_query", ask); size > 600 || !short.Truncated {
+		t.Errorf("%d tokens:\n%s", size, short)
+	}
+	ask["tokenBudget"] = 8000
+	if whole := gatetest.Call[answer](c, "memory_query", ask); whole.Truncated || strings.Count(whole.String(), "refers to") != 61 {
+		t.Errorf("not all callers are there:\n%s", whole)
+	}
+}
