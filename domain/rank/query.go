@@ -63,7 +63,7 @@ func (q *query) read(text []byte, skip func(word []byte) bool) {
 		if at < len(subject) {
 			weight = subjectWeight
 		}
-		if q.lookup || inCode(text, at, word) {
+		if (q.lookup || inCode(text, at, word)) && !inPath(text, at, word) {
 			q.addName(word, weight)
 		} else if skip(word) {
 			continue
@@ -109,6 +109,19 @@ func inCode(text []byte, at int, word []byte) bool {
 		len(before) > 0 && strings.IndexByte("`#.", before[len(before)-1]) >= 0 ||
 		bytes.HasPrefix(after, []byte("`")) || bytes.HasPrefix(after, []byte("()")) ||
 		len(after) > 1 && after[0] == '.' && inWord(after[1])
+}
+
+// inPath reports whether the word at an offset is a folder, or the name or extension of a file.
+func inPath(text []byte, at int, word []byte) bool {
+	before, after := text[:at], text[at+len(word):]
+	if bytes.HasSuffix(before, []byte(".")) && roleOfExtension("."+string(word)) != data {
+		return true
+	}
+	if len(after) > 1 && after[0] == '.' {
+		end, _ := wordAt(after, 1)
+		return roleOfExtension(string(after[:end])) != data
+	}
+	return bytes.HasSuffix(before, []byte("/")) || bytes.HasPrefix(after, []byte("/"))
 }
 
 const stopWords = " about add added adds after all also an and any are as at be been before being but by can could did do does " +

@@ -77,13 +77,17 @@ func (f folder) roleOf(file string) role {
 	if graph.IsTest(file) {
 		return max(f.role, test)
 	}
-	switch path.Ext(name) {
+	return max(f.role, roleOfExtension(path.Ext(name)))
+}
+
+func roleOfExtension(extension string) role {
+	switch extension {
 	case ".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc":
-		return max(f.role, prose)
+		return prose
 	case ".go", ".py", ".pyi", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte", ".rs", ".java", ".kt",
 		".cs", ".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".rb", ".php", ".swift", ".scala", ".dart", ".ex", ".erl", ".hs", ".ml",
 		".clj", ".lua", ".zig", ".m", ".mm", ".pl", ".r", ".jl":
-		return f.role
+		return code
 	}
-	return max(f.role, data)
+	return data
 }

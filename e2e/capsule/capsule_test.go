@@ -130,7 +130,7 @@ func TestBadInputIsRefused(t *testing.T) {
 	c.Refuses("INVALID_ARGUMENT", "memory_context", args{"goal": strings.Repeat("tax ", 100_000)})
 	c.Refuses("INVALID_ARGUMENT", "memory_search", args{"query": " "})
 	c.Refuses("INVALID_ARGUMENT", "memory_query", args{"question": " "})
-	for _, odd := range []string{`"`, "a.b foo-bar NEAR(", "*", "_", "./", "\x00", "= OR _a"} {
+	for _, odd := range []string{`"`, "a.b foo-bar NEAR(", "*", "_", "./", "\x1b", "= OR _a"} {
 		c.Do("memory_search", args{"query": odd})
 		c.Do("memory_query", args{"question": odd})
 		compile(c, args{"goal": odd})
