@@ -82,7 +82,7 @@ func (w *walker) declaration(n syntax.Node) {
 		defined := w.definedIn(n, specifier)
 		typ = func() source.ExprID { return defined }
 	}
-	for child := range n.Children() {
+	for child := range nominal.Declarators(n) {
 		if child.FieldName() != "declarator" {
 			continue
 		}
@@ -110,7 +110,7 @@ func (w *walker) definedIn(n, specifier syntax.Node) source.ExprID {
 	}
 	defer w.Leave(w.Enter())
 	w.Open(specifier, name.Text(), source.Struct, unnamed)
-	w.EnterType(name.Text(), nil)
+	w.EnterType(name.Text(), nominal.Signature{})
 	w.Walk(specifier.Field("body"))
 	return w.Self
 }

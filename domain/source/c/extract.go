@@ -178,7 +178,7 @@ func (w *walker) record(n, name syntax.Node) source.ExprID {
 		}
 	}
 	define(s)
-	if w.EnterType(written, s.Bases); !scoped {
+	if w.EnterType(written, s); !scoped {
 		w.Owner = owner
 	}
 	w.Walk(body)
@@ -234,9 +234,11 @@ func (w *walker) typedef(n syntax.Node) {
 		w.record(specifier, tag)
 		typ = func() source.ExprID { return w.Ident(nominal.AsType, tag) }
 	}
-	for child := range n.Children() {
+	for child := range nominal.Declarators(n) {
 		d := unwrap(child)
 		switch name := d.name.Text(); {
+		case child.Kind() == "ERROR":
+			return // what follows may be anything
 		case child.FieldName() != "declarator":
 		case !isRecord || name != tag.Text():
 			w.alias(n, name, func() source.ExprID { return w.declared(d, typ()) })

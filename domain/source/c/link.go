@@ -15,13 +15,19 @@ type linker struct {
 	units       map[*source.File]map[*source.File]bool
 	names       map[string][]source.Symbol
 	definitions map[*source.Decl]source.Symbol
-	searching   map[[2]string]bool // namespaces and names, against cycles of using
+	found       map[search]nominal.Match
+}
+
+type search struct {
+	namespace, name string
+	role            nominal.Role
+	args            int
 }
 
 func link(l *source.Linker) {
 	k := &linker{
 		units: map[*source.File]map[*source.File]bool{}, names: map[string][]source.Symbol{},
-		definitions: map[*source.Decl]source.Symbol{}, searching: map[[2]string]bool{},
+		definitions: map[*source.Decl]source.Symbol{}, found: map[search]nominal.Match{},
 	}
 	k.Resolver = nominal.NewResolver(l, nominal.Rules{
 		Global: k.global, InNamespace: k.inNamespace, Own: k.own, Define: k.definition, Associated: k.associated,
@@ -123,12 +129,13 @@ func (k *linker) inNamespace(namespace nominal.Value, q nominal.Query) nominal.M
 
 // within finds a name in a namespace, or in those that it uses.
 func (k *linker) within(namespace string, q nominal.Query) (m nominal.Match) {
-	key := [2]string{namespace, q.Name}
-	if k.searching[key] {
+	key := search{namespace, q.Name, q.Role, q.Args}
+	m, ok := k.found[key]
+	if ok {
 		return m
 	}
-	k.searching[key] = true
-	defer delete(k.searching, key)
+	k.found[key] = m // what a cycle of using declarations sees
+	defer func() { k.found[key] = m }()
 
 	if m = k.declared(nominal.Join(namespace, q.Name), q); m.Found() {
 		return m

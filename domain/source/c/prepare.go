@@ -8,43 +8,86 @@ import (
 	"gate/domain/source/nominal"
 )
 
-// prepare returns content as the grammars can read it: without the macros
-// that stand for attributes, which only their capitals and their place give away.
+type tokens []nominal.Token
+
+// at returns the token at i, which is empty out of range.
+func (t tokens) at(i int) nominal.Token {
+	if i < 0 || i >= len(t) {
+		return nil
+	}
+	return t[i]
+}
+
+// prepare returns a copy of content that the grammars can read, with every line where it was.
 func prepare(content []byte) []byte {
 	content = nominal.Straighten(content)
-	var tokens []nominal.Token
+	var t tokens
 	for _, token := range nominal.Tokens(content) {
-		tokens = append(tokens, token)
-	}
-	at := func(i int) nominal.Token {
-		if i < 0 || i >= len(tokens) {
-			return nil
-		}
-		return tokens[i]
+		t = append(t, token)
 	}
 	start := 0 // of the statement
-	for i := 0; i < len(tokens); i++ {
-		if tokens[i].Is("; { }") || tokens[i][0] == '#' || tokens[i][0] == ':' && at(i-1).Is("public private protected") {
+	for i := 0; i < len(t); i++ {
+		switch token := t[i]; {
+		case token[0] == '#':
+			blankComments(token)
 			start = i + 1
-		}
-		if !isCapitals(tokens[i]) {
-			continue
-		}
-		end := afterArguments(tokens, i+1)
-		previous, next := at(i-1), at(end)
-		leading := (i == start || previous.Is("static extern inline class struct")) && end == i+1 && startsDeclaration(next, at(end+1), previous, at(end+2))
-		trailing := i > start+1 && (next.Is("; { = override") || isCapitals(next)) && endsDeclarator(tokens[start:i], end > i+1)
-		if leading || trailing {
-			for _, token := range tokens[i:end] {
-				nominal.Blank(token)
+		case token[0] == ';', token[0] == '{', token[0] == '}', token[0] == ':' && t.at(i-1).Is("public private protected"):
+			start = i + 1
+		case string(token) == "struct" && t.at(i-1).Is(",") && t.at(i+2).Is(","):
+			nominal.Blank(token) // a type among the arguments of a macro
+		case isCapitals(token):
+			if end := t.afterArguments(i + 1); t.isAttribute(start, i, end) {
+				for _, part := range t[i:end] {
+					nominal.Blank(part)
+				}
+				if i == start {
+					start = end
+				}
+				i = end - 1
 			}
-			if i == start {
-				start = end
-			}
-			i = end - 1
 		}
 	}
 	return content
+}
+
+// blankComments removes the comments of a directive, at which the grammars would end it.
+func blankComments(directive []byte) {
+	for {
+		_, rest, found := bytes.Cut(directive, []byte("/*"))
+		inside, after, closed := bytes.Cut(rest, []byte("*/"))
+		if !found || !closed {
+			return
+		}
+		comment := directive[len(directive)-len(rest)-2:][:len(inside)+4]
+		nominal.Blank(comment)
+		for i, c := range comment {
+			if c == '\n' && comment[i-1] != '\n' {
+				comment[i-1] = '\\'
+			}
+		}
+		directive = after
+	}
+}
+
+// isAttribute reports whether the macro from i to end, in the statement from start, stands
+// for an attribute or the like. Only its capitals and its place give it away.
+func (t tokens) isAttribute(start, i, end int) bool {
+	previous, next := t.at(i-1), t.at(end)
+	switch {
+	case i > start+1 && (next.Is("; { = override") || isCapitals(next)):
+		return endsDeclarator(t[start:i], end > i+1)
+	case end > i+1:
+		return false
+	case previous.Is("class struct"): // class API C {
+		return next.IsWord() && t.at(end+1).Is("{ : final")
+	case previous.Is("("): // void (WINAPI *f)(
+		return next.Is("*") && t.at(end+2).Is(")") && t.at(end+3).Is("(")
+	case previous.Is("void int * BOOL DWORD"): // void WINAPI f(
+		return next.IsWord() && t.at(end+1).Is("(")
+	case i == start && (bytes.Contains(t[i], []byte("BEGIN_")) || bytes.Contains(t[i], []byte("END_"))):
+		return !next.Is(", = ; : }")
+	}
+	return (i == start || previous.Is("static extern inline")) && startsDeclaration(next, t.at(end+1), t.at(end+2))
 }
 
 func isCapitals(t nominal.Token) bool {
@@ -52,10 +95,10 @@ func isCapitals(t nominal.Token) bool {
 }
 
 // afterArguments skips a short list in parentheses, if one starts at i.
-func afterArguments(tokens []nominal.Token, i int) int {
+func (t tokens) afterArguments(i int) int {
 	depth := 0
-	for j := i; j < min(len(tokens), i+30); j++ {
-		switch tokens[j][0] {
+	for j := i; j < min(len(t), i+30); j++ {
+		switch t[j][0] {
 		case '(':
 			depth++
 		case ')':
@@ -70,14 +113,11 @@ func afterArguments(tokens []nominal.Token, i int) int {
 	return i
 }
 
-// startsDeclaration reports whether what follows a macro is a type and then a
-// name, as in "API int f", or the name of a class, as in "class API C {".
-func startsDeclaration(first, second, before, third nominal.Token) bool {
+// startsDeclaration reports whether tokens start with a type and then a name.
+func startsDeclaration(first, second, third nominal.Token) bool {
 	switch {
 	case !first.IsWord():
 		return false
-	case before.Is("class struct"):
-		return second.Is("{ : final")
 	case first.Is("const volatile"):
 		return second.IsWord() && (third.IsWord() || third.Is("* & : <"))
 	}
@@ -86,7 +126,7 @@ func startsDeclaration(first, second, before, third nominal.Token) bool {
 
 // endsDeclarator reports whether a statement so far is a whole declarator:
 // "void f() const" before any macro, or "int x" before one with arguments.
-func endsDeclarator(statement []nominal.Token, hasArguments bool) bool {
+func endsDeclarator(statement tokens, hasArguments bool) bool {
 	if len(statement) > 200 || !statement[0].IsWord() || statement[0].Is("if for while switch return else do case typedef") {
 		return false
 	}

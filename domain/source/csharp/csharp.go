@@ -23,10 +23,12 @@ var Language = &source.Language{
 	Link:    link,
 }
 
-// Flags of a using directive, whose Name is the namespace that it stands in.
 const (
+	// globalUsing and staticUsing mark a directive. Its Name is the namespace that it stands in.
 	globalUsing = nominal.FirstFlag << iota
 	staticUsing
+	// ofGeneric marks a member of Box<T>, which would otherwise pass for one of a Box in the same file.
+	ofGeneric
 )
 
 const (
@@ -85,7 +87,7 @@ func extractProject(content []byte) *source.Facts {
 var library = []nominal.Container{
 	{
 		Types: "[] List IList IReadOnlyList ICollection IReadOnlyCollection IEnumerable IAsyncEnumerable IQueryable HashSet ISet Queue Stack " +
-			"ImmutableArray ImmutableList Span ReadOnlySpan ConcurrentQueue IEnumerator Lazy AsyncLocal ThreadLocal",
+			"ImmutableArray ImmutableList Span ReadOnlySpan ConcurrentQueue IEnumerator Lazy IOptions AsyncLocal ThreadLocal",
 		First: "for this First FirstOrDefault Last LastOrDefault Single SingleOrDefault ElementAt Dequeue Peek Pop Current Value",
 		Same:  "Where OrderBy OrderByDescending ThenBy Skip Take Distinct ToList ToArray AsEnumerable GetEnumerator",
 		Each:  "Where Select SelectMany Any All Count First FirstOrDefault Single SingleOrDefault OrderBy OrderByDescending ThenBy GroupBy Sum ForEach",

@@ -122,10 +122,12 @@ func hasModifier(n syntax.Node, words string) bool {
 }
 
 func (w *walker) memberFlags(n syntax.Node) source.Flags {
+	explicit := n.Has("explicit_interface_specifier")
+	private := w.Owner != "" && !w.inInterface && !hasModifier(n, "public protected internal")
 	return nominal.When(w.inInterface || hasModifier(n, "virtual abstract override"), nominal.Virtual) |
-		nominal.When(hasModifier(n, "override") || n.Has("explicit_interface_specifier"), nominal.Overriding) |
-		nominal.When(hasModifier(n, "new static"), nominal.Hiding) |
-		nominal.When(w.Owner != "" && !w.inInterface && !hasModifier(n, "public protected internal"), nominal.Private)
+		nominal.When(hasModifier(n, "override") || explicit, nominal.Overriding) |
+		nominal.When(hasModifier(n, "new static") || private && !explicit, nominal.Hiding) |
+		nominal.When(private, nominal.Private)
 }
 
 func (w *walker) attributes(n syntax.Node) {
@@ -148,19 +150,28 @@ func (w *walker) class(n syntax.Node, kind source.Kind) {
 		}
 	}
 	define(s)
-	w.EnterType(name, s.Bases)
+	w.EnterType(name, s)
+	w.Inherit = nominal.When(len(s.TypeParams) > 0, ofGeneric)
 	w.inInterface = kind == source.Interface
 	w.attributes(n)
-	if n.Kind() == "record_declaration" {
-		for p := range n.Child("parameter_list").Children() {
-			w.field(p, p.Field("name"), source.Field, 0, p.Field("type"))
-		}
-	} else {
-		w.parameters(n.Child("parameter_list"))
+	if list := n.Child("parameter_list"); list.Exists() {
+		w.primary(list, name, n.Kind() == "record_declaration")
 	}
 	w.Visit(cmp.Or(n.Child("base_list").Child("argument_list"), n.Child("base_list").First().Child("argument_list")))
 	w.Walk(n.Field("body"))
 	w.inInterface = outer
+}
+
+// primary handles a primary constructor. Its parameters are the properties of a record, and locals elsewhere.
+func (w *walker) primary(list syntax.Node, name string, record bool) {
+	mark := w.Enter()
+	w.Open(list, name, source.Method, source.Hidden|nominal.Constructor)(nominal.Signature{Params: w.parameters(list)})
+	if record {
+		w.Leave(mark)
+		for p := range list.Children() {
+			w.field(p, p.Field("name"), source.Field, 0, p.Field("type"))
+		}
+	}
 }
 
 func (w *walker) typeParameters(n syntax.Node) (params []source.ExprID) {
@@ -228,8 +239,9 @@ func (w *walker) parameters(list syntax.Node) (params []source.ExprID) {
 		}
 	}
 	if name := list.Field("name"); name.Exists() {
-		w.bind(name, w.typ(list.Field("type")))
-		params = append(params, w.Param(0, false, true))
+		typ := w.typ(list.Field("type"))
+		w.bind(name, typ)
+		params = append(params, w.Param(typ, false, true))
 	}
 	return params
 }
@@ -261,7 +273,7 @@ func (w *walker) variables(n, declaration syntax.Node) {
 	if hasModifier(n, "const") {
 		kind = source.Constant
 	}
-	for d := range declaration.Children() {
+	for d := range nominal.Declarators(declaration) {
 		if d.Kind() != "variable_declarator" {
 			continue
 		}

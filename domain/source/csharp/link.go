@@ -29,8 +29,8 @@ func link(l *source.Linker) {
 	}
 	k := &linker{projects: map[*source.File]*project{}, usings: map[*source.File][]source.Import{}}
 	k.Resolver = nominal.NewResolver(l, nominal.Rules{
-		Global: k.global, InNamespace: k.inNamespace, Parts: k.parts, Extensions: k.extensions,
-		Overloads: true, Library: library, Universal: "ToString Equals GetHashCode GetType HasValue HasFlag Invoke", Copies: "Value GetValueOrDefault",
+		Global: k.global, InNamespace: k.inNamespace, Own: k.own, Parts: k.parts, Extensions: k.extensions,
+		Overloads: true, Library: library, Universal: "ToString Equals GetHashCode GetType HasValue HasFlag Invoke",
 	})
 	k.Link()
 	for _, using := range l.Self.Imports {
@@ -103,6 +103,28 @@ func (k *linker) parts(t source.Symbol) []source.Symbol {
 		return s.Flags.Has(nominal.Partial) && nominal.Length(s.File, s.TypeParams) == nominal.Length(t.File, t.TypeParams) &&
 			k.project(s.File).dir == k.project(t.File).dir
 	})
+}
+
+// own lists a type's members, less the generic methods whose type arguments a call does not supply.
+func (k *linker) own(t nominal.Value, q nominal.Query) []source.Symbol {
+	return nominal.Keep(k.Declares(t, q.Name), func(s source.Symbol) bool {
+		return s.Flags.Has(ofGeneric) == (t.Parts[0].TypeParams != 0) && supplies(q, s)
+	})
+}
+
+func supplies(q nominal.Query, s source.Symbol) bool {
+	if !nominal.IsFunction(s.Decl) || q.Args < 0 {
+		return true
+	}
+	if q.TypeArgs > 0 {
+		return nominal.Length(s.File, s.TypeParams) == q.TypeArgs
+	}
+	for _, parameter := range s.File.Elements(s.TypeParams) {
+		if !nominal.Mentions(s.File, s.Params, parameter) {
+			return false
+		}
+	}
+	return true
 }
 
 // enclosing lists a namespace and those around it, ending with the global one.
@@ -243,7 +265,7 @@ func (k *linker) extensions(_ nominal.Value, q nominal.Query) (levels [][]source
 func (k *linker) extensionsIn(namespace string, q nominal.Query) (found []source.Symbol) {
 	for _, entry := range k.Lookup(namespaceScope(namespace), extensionPrefix+q.Name) {
 		for _, s := range k.Lookup(entry.Scope(), entry.File.Exprs[entry.Type].Name) {
-			if s.File == entry.File && k.sees(q.File, s.File) && !slices.Contains(found, s) {
+			if s.File == entry.File && supplies(q, s) && k.sees(q.File, s.File) && !slices.Contains(found, s) {
 				found = append(found, s)
 			}
 		}

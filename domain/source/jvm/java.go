@@ -167,8 +167,9 @@ func (w *java) class(n syntax.Node, kind source.Kind) {
 		bases = append(bases, w.Builtin("Enum"))
 	}
 	w.Visit(n.Field("permits"))
-	define(nominal.Signature{TypeParams: typeParams, Bases: bases})
-	w.EnterType(name, bases)
+	s := nominal.Signature{TypeParams: typeParams, Bases: bases}
+	define(s)
+	w.EnterType(name, s)
 	for component := range n.Field("parameters").Children() {
 		w.Member(component, component.Field("name").Text(), source.Field, nominal.Callable|nominal.Getter, component.Field("type"))
 	}
@@ -191,7 +192,7 @@ func (w *java) anonymous(body syntax.Node, base source.ExprID) {
 	if body.Exists() {
 		defer w.Leave(w.Enter())
 		w.Local = true
-		w.EnterType("", []source.ExprID{base})
+		w.EnterType("", nominal.Signature{Bases: []source.ExprID{base}})
 		w.body(body)
 	}
 }
@@ -280,7 +281,7 @@ func (w *java) variables(n syntax.Node) {
 	if modifiers := n.Child("modifiers"); n.Kind() == "constant_declaration" || modifiers.Has("static") && modifiers.Has("final") {
 		kind = source.Constant
 	}
-	for d := range n.Children() {
+	for d := range nominal.Declarators(n) {
 		if d.Kind() == "variable_declarator" {
 			w.Member(n, d.Field("name").Text(), kind, javaModifiers(n)&nominal.Private, n.Field("type"), n.Child("modifiers"), d.Field("value"))
 		}

@@ -142,26 +142,40 @@ func (w *kotlin) class(n syntax.Node) {
 	if kind == source.Enum {
 		bases = append(bases, w.Builtin("Enum"))
 	}
-	define(nominal.Signature{TypeParams: typeParams, Bases: bases})
-	w.EnterType(name, bases)
+	s := nominal.Signature{TypeParams: typeParams, Bases: bases}
+	define(s)
+	w.EnterType(name, s)
 	w.BindAs(nominal.AsValue, "this", w.Self)
 	w.BindAs(nominal.AsValue, "this@"+name, w.Self)
-	for p := range n.Child("primary_constructor").Child("class_parameters").Children() {
-		w.classParameter(p)
-	}
+	w.primary(n.Child("primary_constructor"), name)
 	w.delegations(n, bases)
 	w.body(cmp.Or(n.Child("class_body"), n.Child("enum_class_body")))
 }
 
+func (w *kotlin) primary(n syntax.Node, name string) {
+	var params []source.ExprID
+	for p := range n.Child("class_parameters").Children() {
+		if p.Kind() == "class_parameter" {
+			params = append(params, w.Param(w.classParameter(p), p.Has("="), hasModifier(p, "vararg")))
+		}
+	}
+	if n.Exists() {
+		w.Open(n, name, source.Method, source.Hidden|nominal.Constructor)(nominal.Signature{Params: params})
+	}
+}
+
 // classParameter declares a property, or a parameter that only initialisers see.
-func (w *kotlin) classParameter(p syntax.Node) {
+func (w *kotlin) classParameter(p syntax.Node) source.ExprID {
 	name, typ := p.Child("identifier"), typeIn(p)
 	if p.Has("val") || p.Has("var") {
-		w.Member(p, dotted(name), source.Field, kotlinModifiers(p)|callable(typ), typ, p.Child("modifiers"), after(p, "="))
-		return
+		return w.Member(p, dotted(name), source.Field, kotlinModifiers(p)|callable(typ), typ, p.Child("modifiers"), after(p, "="))
 	}
-	w.BindAs(initialiser, dotted(name), w.Visit(typ))
+	value := w.Visit(typ)
+	w.BindAs(initialiser, dotted(name), value)
+	defer w.Leave(w.Enter())
+	w.BindAs(nominal.AsValue, initialising, 0)
 	w.Visit(after(p, "="))
+	return value
 }
 
 func (w *kotlin) bases(n syntax.Node) (bases []source.ExprID) {

@@ -5,6 +5,7 @@ package jvm
 import (
 	"bytes"
 	"cmp"
+	"strings"
 
 	"gate/domain/source"
 	"gate/domain/source/nominal"
@@ -48,7 +49,7 @@ func (w *kotlin) expression(n syntax.Node) source.ExprID {
 		w.Local = true
 		bases := w.bases(n)
 		w.delegations(n, bases)
-		w.EnterType("", bases)
+		w.EnterType("", nominal.Signature{Bases: bases})
 		w.BindAs(nominal.AsValue, "this", w.Self)
 		w.body(n.Child("class_body"))
 		return w.Self
@@ -71,6 +72,10 @@ func (w *kotlin) expression(n syntax.Node) source.ExprID {
 	case "parenthesized_expression", "unary_expression", "annotated_expression":
 		// The grammar binds a prefix operator tighter than the member that follows it.
 		return w.Walk(n)
+	case "property_delegate":
+		if value := w.Walk(n); bytes.HasPrefix(n.First().Bytes(), []byte("lazy")) {
+			return value
+		}
 	case "string_literal", "multiline_string_literal":
 		w.Walk(n)
 		return w.Builtin("String")
@@ -167,12 +172,33 @@ func (w *kotlin) call(n syntax.Node) source.ExprID {
 	}
 	name, receiver, callee := w.callee(n.First())
 	args := w.Each(n.Child("value_arguments"))
+	typeArgs := w.Each(n.Child("type_arguments"))
 	if !lambda.Exists() {
-		return w.Call(name, callee, args, w.Each(n.Child("type_arguments"))...)
+		result := w.Call(name, callee, args, typeArgs...)
+		return cmp.Or(w.collection(name.Text(), typeArgs), result)
 	}
-	result := w.Call(name, callee, append(args, 0), w.Each(n.Child("type_arguments"))...)
-	w.trailing(lambda, callee, receiver, args, result)
+	result := w.Call(name, callee, append(args, 0), typeArgs...)
+	switch last := w.trailing(lambda, callee, receiver, args, result); {
+	case nominal.OneOf(name.Text(), "apply also") && receiver == 0 && n.First() == name:
+		this, _ := w.Bound(nominal.AsValue, "this")
+		return this
+	case nominal.OneOf(name.Text(), "lazy let") && last != 0:
+		return last
+	}
 	return result
+}
+
+// collection returns the type that a factory of the library, such as mutableListOf<T>, makes.
+func (w *kotlin) collection(factory string, typeArgs []source.ExprID) source.ExprID {
+	switch {
+	case len(typeArgs) == 1 && nominal.OneOf(factory, "listOf mutableListOf ArrayList ArrayDeque emptyList"):
+		return w.Builtin("List", typeArgs...)
+	case len(typeArgs) == 1 && nominal.OneOf(factory, "setOf mutableSetOf HashSet LinkedHashSet"):
+		return w.Builtin("Set", typeArgs...)
+	case len(typeArgs) == 2 && nominal.OneOf(factory, "mapOf mutableMapOf HashMap LinkedHashMap"):
+		return w.Builtin("Map", typeArgs...)
+	}
+	return 0
 }
 
 func (w *kotlin) callee(n syntax.Node) (name syntax.Node, receiver, callee source.ExprID) {
@@ -191,25 +217,29 @@ func (w *kotlin) callee(n syntax.Node) (name syntax.Node, receiver, callee sourc
 }
 
 // trailing walks a trailing lambda, knowing what the scope functions of the library pass to it.
-func (w *kotlin) trailing(lambda syntax.Node, callee, receiver source.ExprID, args []source.ExprID, call source.ExprID) {
+func (w *kotlin) trailing(lambda syntax.Node, callee, receiver source.ExprID, args []source.ExprID, call source.ExprID) source.ExprID {
 	defer w.Leave(w.Enter())
 	var it source.ExprID
 	switch function := w.Exprs[callee].Name; {
 	case nominal.OneOf(function, "let also takeIf takeUnless use"):
 		it = receiver
+	case nominal.OneOf(function, "apply run") && callee == w.Free(nominal.AsCallee, function): // on this
 	case function == "apply" || function == "run" && receiver != 0:
 		w.receive(receiver, function)
+	case nominal.OneOf(function, "buildList buildSet buildMap buildString"):
+		for member := range strings.FieldsSeq("add addAll put putAll append appendLine") {
+			w.BindAs(nominal.AsCallee, member, 0)
+		}
 	case function == "with" && len(args) == 1:
 		w.receive(args[0], function)
 	default:
-		w.lambda(lambda, w.GivenAt(callee, len(args), len(args)+1), w.Receiver(call))
-		return
+		return w.lambda(lambda, w.GivenAt(callee, len(args), len(args)+1), w.Receiver(call))
 	}
-	w.lambda(lambda, it, 0)
+	return w.lambda(lambda, it, 0)
 }
 
 // lambda walks a lambda whose parameter, and whose possible receiver, may be known.
-func (w *kotlin) lambda(n syntax.Node, it, receiver source.ExprID) {
+func (w *kotlin) lambda(n syntax.Node, it, receiver source.ExprID) (last source.ExprID) {
 	defer w.Leave(w.Enter())
 	w.Local = true
 	if receiver != 0 {
@@ -224,5 +254,10 @@ func (w *kotlin) lambda(n syntax.Node, it, receiver source.ExprID) {
 		w.variable(p, it)
 		it = 0
 	}
-	w.WalkExcept(n, params)
+	for statement := range n.Children() {
+		if statement != params {
+			last = w.Visit(statement)
+		}
+	}
+	return last
 }

@@ -11,18 +11,18 @@ import (
 	"gate/domain/source/nominal"
 )
 
-type linker struct {
-	*nominal.Resolver
-	following map[string]bool // the imports being resolved, against cycles
-}
+type linker struct{ *nominal.Resolver }
 
 func link(l *source.Linker) {
-	k := &linker{following: map[string]bool{}}
+	k := &linker{}
 	k.Resolver = nominal.NewResolver(l, nominal.Rules{
 		Global: k.global, InNamespace: k.inPackage, Own: k.own, Extensions: k.extensions, Accessor: accessor,
-		Overloads: true, Library: library, Copies: "copy clone apply also takeIf takeUnless",
+		Overloads: true, Library: library,
 		Universal: "toString equals hashCode getClass javaClass notify notifyAll wait let",
 	})
+	if isKotlin(l.Self) {
+		k.Copies = "copy apply also takeIf takeUnless"
+	}
 	k.Link()
 	for _, i := range l.Self.Imports {
 		m := k.resolve(i.Path, nominal.Query{Role: nominal.AsAny, File: l.Self, Args: -1})
@@ -84,13 +84,6 @@ func add(symbols, more []source.Symbol) []source.Symbol {
 
 // resolve finds what a fully qualified name means, in the role of q.
 func (k *linker) resolve(qualified string, q nominal.Query) nominal.Match {
-	key := q.File.Path + "\x00" + qualified
-	if k.following[key] {
-		return nominal.Match{}
-	}
-	k.following[key] = true
-	defer delete(k.following, key)
-
 	parent, name := source.SplitName(qualified)
 	owner := nominal.Value{Kind: nominal.Namespace}
 	for part := range strings.SplitSeq(parent, ".") {

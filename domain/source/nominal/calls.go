@@ -21,7 +21,7 @@ func (r *Resolver) call(file *source.File, e source.Expr, typeArgs []Value) mean
 		}
 	}
 	if len(m.Symbols) == 0 {
-		return outsideCall(m, slices.Concat(args, typeArgs))
+		return r.outsideCall(m, slices.Concat(args, typeArgs))
 	}
 	if m.accessor {
 		return r.read(m)
@@ -57,13 +57,13 @@ func (r *Resolver) arguments(file *source.File, list source.ExprID) []Value {
 
 // outsideCall gives the meaning of a call that found no symbol. An outside
 // function may hand back what it was given.
-func outsideCall(m Match, given []Value) meaning {
+func (r *Resolver) outsideCall(m Match, given []Value) meaning {
 	switch {
 	case m.open:
 		return meaning{value: m.Value, settled: true}
 	case !m.Value.outside():
 		return meaning{}
-	case Value{Kind: Outside, Args: given}.foreign(0):
+	case !r.Untyped && Value{Kind: Outside, Args: given}.foreign(0):
 		return meaning{value: Value{Kind: Outside}, settled: true}
 	}
 	return meaning{settled: true}
@@ -96,7 +96,11 @@ func (r *Resolver) construct(t Value, args []Value) meaning {
 		q := Query{Name: cmp.Or(r.Constructor, LastName(ancestor.Parts[0].Name)), Role: AsCallee, File: r.Self, Args: len(args)}
 		found := Keep(r.own(ancestor, q), func(s source.Symbol) bool { return s.Flags.Has(Constructor) && r.fits(s, q) })
 		if len(found) > 0 {
-			return meaning{symbols: r.choose(found, args, Match{Value: t}), settled: true}
+			found = r.choose(found, args, Match{Value: t})
+			if slices.ContainsFunc(found, func(s source.Symbol) bool { return s.Flags.Has(source.Hidden) }) {
+				break // it may be the primary constructor, which is the type itself
+			}
+			return meaning{symbols: found, settled: true}
 		}
 		if r.Overloads {
 			break // only where a type has one constructor is it inherited

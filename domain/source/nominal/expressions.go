@@ -109,8 +109,8 @@ func (w *Walker) Namespace(name string) source.ExprID {
 }
 
 // Declared returns the type that this file declares under a qualified name.
-func (w *Walker) Declared(qualified string) source.ExprID {
-	return w.Expr(source.Expr{Op: opDeclared, Name: qualified, X: w.Name(w.Home)})
+func (w *Walker) Declared(qualified string, typeParams ...source.ExprID) source.ExprID {
+	return w.Expr(source.Expr{Op: opDeclared, Name: qualified, X: w.Name(w.Home), Y: w.List(typeParams...)})
 }
 
 // Parameter returns a type parameter, or without a name some type within the bounds.

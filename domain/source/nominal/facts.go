@@ -62,7 +62,7 @@ const (
 const (
 	opNamespace source.Op = opSelect + source.Op(roles) + iota // the namespace Name; also the outermost scope
 	opInside                                                   // the scope X, and inside it the members of Y
-	opDeclared                                                 // this file's type Name, of the lookup scope named by X
+	opDeclared                                                 // this file's type Name with the parameters Y, of the lookup scope named by X
 	opType                                                     // the type named by X, with the arguments Y
 	opBuiltin                                                  // the outside type Name, with the arguments Y
 	opParameter                                                // the type parameter Name, with the bounds Y
@@ -154,4 +154,13 @@ func Length(f *source.File, list source.ExprID) (n int) {
 		n++
 	}
 	return n
+}
+
+// Mentions reports whether a type, or a list of types, is written with a type parameter in it.
+func Mentions(f *source.File, typ, parameter source.ExprID) bool {
+	e := f.Exprs[typ]
+	if typ <= parameter || e.Op == opParameter || isName(e.Op) {
+		return typ == parameter // operands come before their node
+	}
+	return Mentions(f, e.X, parameter) || !isSelect(e.Op) && Mentions(f, e.Y, parameter)
 }

@@ -3,6 +3,7 @@
 package nominal
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -30,7 +31,7 @@ func (r *Resolver) Link() {
 
 func (r *Resolver) link(use source.Use, e source.Expr) {
 	m := r.eval(r.Self, use.Expr)
-	for _, s := range m.symbols {
+	for _, s := range principal(m.symbols) {
 		s = r.defined(s)
 		if s.File == r.Self && use.From != source.TopLevel && s.Name == r.Self.Decls[use.From].Name && IsType(s.Decl) {
 			continue // a type that names itself
@@ -46,6 +47,14 @@ func (r *Resolver) link(use source.Use, e source.Expr) {
 	if !m.settled && (isName(e.Op) || isSelect(e.Op)) {
 		r.Miss(use, strings.TrimPrefix(QueryOf(r.Self, e).Name, "$"))
 	}
+}
+
+// principal reduces the parts of a type to one: that in the file named after it, or else the first.
+func principal(symbols []source.Symbol) []source.Symbol {
+	if len(symbols) < 2 || !symbols[0].Flags.Has(Partial) {
+		return symbols
+	}
+	return Prefer(symbols, func(s source.Symbol) bool { return path.Base(s.File.Path) == s.Name+path.Ext(s.File.Path) })[:1]
 }
 
 func (r *Resolver) defined(s source.Symbol) source.Symbol {

@@ -63,7 +63,7 @@ func (r *Resolver) Member(v Value, q Query) Match {
 		return Match{Value: v, open: true}
 	case v.outside() && q.Role == AsType:
 		return Is(Outside, q.Name)
-	case v.foreign(0):
+	case v.foreign(0) && !r.Untyped:
 		return Is(Outside, "")
 	case v.Kind == Unknown || v.Kind == Ambiguous:
 		return Match{}

@@ -3,6 +3,7 @@
 package nominal
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,6 +42,8 @@ type Rules struct {
 	Constructor string
 	// Overloads says that parameters tell functions of one name apart.
 	Overloads bool
+	// Untyped says that what outside code returns may be anything.
+	Untyped bool
 	// Universal lists the members that any type may have without declaring them.
 	Universal string
 	// Copies lists those among them that give a value of the same type.
@@ -162,7 +165,7 @@ func (r *Resolver) compute(file *source.File, e source.Expr) meaning {
 	case opOptional, opVariadic:
 		return *r.eval(file, e.X)
 	case opDeclared:
-		return meaning{value: r.declared(file, file.Exprs[e.X].Name, e.Name)}
+		return meaning{value: r.declared(file, e)}
 	case opEither:
 		if value := r.Value(file, e.X); value.Same(r.Value(file, e.Y)) {
 			return meaning{value: value}
@@ -301,17 +304,14 @@ func (r *Resolver) agreed(symbols []source.Symbol, typeOf func(source.Symbol) Va
 	return value
 }
 
-func (r *Resolver) declared(file *source.File, scope, name string) Value {
-	if scope == "" {
-		scope = file.Home()
-	}
-	parts := Keep(r.Lookup(scope, name), func(s source.Symbol) bool {
+func (r *Resolver) declared(file *source.File, e source.Expr) Value {
+	parts := Keep(r.Lookup(cmp.Or(file.Exprs[e.X].Name, file.Home()), e.Name), func(s source.Symbol) bool {
 		return s.File == file && IsType(s.Decl) && s.Kind != source.Type && !s.Flags.Has(source.Hidden)
 	})
 	if len(parts) == 0 {
 		return Value{}
 	}
-	if parts[0].Flags.Has(Partial) {
+	if parts = Prefer(parts, func(s source.Symbol) bool { return s.TypeParams == e.Y }); parts[0].Flags.Has(Partial) {
 		parts = r.Parts(parts[0])
 	}
 	return Value{Kind: Object, Parts: parts}

@@ -3,6 +3,7 @@
 package nominal
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -10,11 +11,12 @@ import (
 	"gate/domain/source/syntax"
 )
 
-// Syntax nested deeper than maxNesting, and declarations whose qualified name
-// is longer than maxName, are left out. Only generated code comes near either.
+// Syntax nested deeper than maxNesting, names after the first maxDeclarators of
+// one declaration, and qualified names longer than maxName are left out.
 const (
-	maxNesting = 2000
-	maxName    = 1000
+	maxNesting     = 2000
+	maxDeclarators = 1000
+	maxName        = 1000
 )
 
 // A Place says where in a file a walker is.
@@ -207,7 +209,7 @@ type Signature struct {
 
 // Member declares a symbol that has a type and nothing else, and visits the
 // nodes that belong to it. Inside a body it binds a local instead.
-func (w *Walker) Member(n syntax.Node, name string, kind source.Kind, flags source.Flags, typ syntax.Node, rest ...syntax.Node) {
+func (w *Walker) Member(n syntax.Node, name string, kind source.Kind, flags source.Flags, typ syntax.Node, rest ...syntax.Node) source.ExprID {
 	mark := w.Enter()
 	define := w.Open(n, name, kind, flags)
 	w.Local = true
@@ -222,18 +224,19 @@ func (w *Walker) Member(n syntax.Node, name string, kind source.Kind, flags sour
 	if w.Local {
 		w.BindAs(AsValue, name, value)
 	}
+	return value
 }
 
 // EnterType moves into the body of the type that was just opened. A local or
-// anonymous type is known only by its first base.
-func (w *Walker) EnterType(name string, bases []source.ExprID) {
+// anonymous type is known only by its bases.
+func (w *Walker) EnterType(name string, s Signature) {
 	if !w.Local {
 		w.Owner = Join(w.Owner, name)
-		w.Self = w.Declared(w.Owner)
+		w.Self = w.Declared(w.Owner, s.TypeParams...)
 		w.Inside(w.Self)
 		return
 	}
-	w.Self = w.Parameter("", bases...)
+	w.Self = w.Parameter("", s.Bases...)
 	w.Inside(w.Self)
 }
 
@@ -254,6 +257,19 @@ func (w *Walker) Import(at syntax.Node, written string, path source.ExprID) {
 }
 
 func isComment(n syntax.Node) bool { return strings.HasSuffix(n.Kind(), "comment") }
+
+// Declarators yields the children of a declaration that may each declare a
+// name. They are limited, since each costs as much as the whole declaration.
+func Declarators(n syntax.Node) iter.Seq[syntax.Node] {
+	return func(yield func(syntax.Node) bool) {
+		count := 0
+		for child := range n.Children() {
+			if count++; count > maxDeclarators || !yield(child) {
+				return
+			}
+		}
+	}
+}
 
 // Last returns the last named child of n.
 func Last(n syntax.Node) (last syntax.Node) {

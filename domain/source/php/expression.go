@@ -139,6 +139,9 @@ func (w *walker) expression(n syntax.Node) source.ExprID {
 		} else {
 			w.Visit(n.Field("right"))
 		}
+	case "subscript_expression":
+		w.WalkExcept(n, n.First())
+		return w.Implied(w.Visit(n.First()), "for")
 	case "argument":
 		return w.Visit(nominal.Last(n))
 	case "parenthesized_expression", "clone_expression":

@@ -65,7 +65,7 @@ func (w *walker) visit(n syntax.Node) source.ExprID {
 		w.callable(n, source.Method)
 	case "property_declaration":
 		doc := w.documented(n)
-		for element := range n.Children() {
+		for element := range nominal.Declarators(n) {
 			if element.Kind() == "property_element" {
 				w.property(n, element.Field("name"), doc["var"], element.Field("default_value"))
 			}
@@ -197,8 +197,9 @@ func (w *walker) class(n syntax.Node, kind source.Kind) source.ExprID {
 	if kind == source.Enum {
 		bases = append(bases, w.Builtin("UnitEnum"))
 	}
-	define(nominal.Signature{Bases: bases})
-	w.EnterType(name, bases)
+	s := nominal.Signature{Bases: bases}
+	define(s)
+	w.EnterType(name, s)
 	w.Scope = scope // a member is never reached by its bare name
 	w.adaptations(n.Field("body"))
 	w.Walk(n.Field("body"))

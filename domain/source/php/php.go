@@ -39,7 +39,7 @@ func link(l *source.Linker) {
 	k := &linker{}
 	k.Resolver = nominal.NewResolver(l, nominal.Rules{
 		Global: k.global, InNamespace: k.inNamespace, Own: k.own, Import: k.use,
-		Constructor: "__construct", Library: []nominal.Container{{Types: "array", First: "for"}},
+		Constructor: "__construct", Untyped: true, Library: []nominal.Container{{Types: "array", First: "for"}},
 	})
 	k.Link()
 	for _, i := range l.Self.Imports {

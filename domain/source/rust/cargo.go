@@ -21,9 +21,11 @@ const (
 	libNameSetting   = "lib-name"
 	libPathSetting   = "lib-path"
 	rootSetting      = "root"
-	dependencyPrefix = "dependency:"           // to its path, or to fromWorkspace
+	dependencyPrefix = "dependency:"           // to its path, fromWorkspace or fromRegistry
 	sharedPrefix     = "workspace-dependency:" // to its path
 	renamedPrefix    = "renamed:"
+	patchPrefix      = "patch:" // to its path
+	fromRegistry     = "<registry>"
 	fromWorkspace    = "<workspace>"
 )
 
@@ -41,6 +43,7 @@ type manifest struct {
 	Package, Lib              target
 	Bin, Test, Example, Bench []target
 	Workspace                 dependencyTables
+	Patch                     map[string]map[string]any
 	Target                    map[string]dependencyTables
 }
 
@@ -62,10 +65,10 @@ func extractManifest(content []byte) *source.Facts {
 		m.Target[platform].record(b, dependencyPrefix)
 	}
 	m.Workspace.record(b, sharedPrefix)
+	dependencyTables{Dependencies: m.Patch["crates-io"]}.record(b, patchPrefix)
 	return b.Finish()
 }
 
-// record keeps the dependencies that may be in the repository.
 func (t dependencyTables) record(b *source.Builder, prefix string) {
 	for _, table := range []map[string]any{t.Dependencies, t.Dev, t.Build} {
 		for _, name := range slices.Sorted(maps.Keys(table)) {
@@ -74,6 +77,8 @@ func (t dependencyTables) record(b *source.Builder, prefix string) {
 				b.Set(prefix+crateName(name), dir)
 			} else if entry["workspace"] == true {
 				b.Set(prefix+crateName(name), fromWorkspace)
+			} else {
+				b.Set(prefix+crateName(name), fromRegistry)
 			}
 			if entry["package"] != nil && entry["path"] != nil {
 				b.Set(renamedPrefix+crateName(name), "true")
@@ -132,12 +137,15 @@ func (k *linker) crates(f *source.File) map[string]*source.File {
 // dependency returns the name by which code knows a dependency, and its root.
 func (k *linker) dependency(manifests []*source.File, name, dir string) (string, *source.File) {
 	declaring := manifests[0]
-	if dir == fromWorkspace {
-		i := slices.IndexFunc(manifests, func(m *source.File) bool { return m.Setting(sharedPrefix+name) != "" })
+	for _, step := range []source.Setting{{Key: sharedPrefix + name, Value: fromWorkspace}, {Key: patchPrefix + name, Value: fromRegistry}} {
+		if dir != step.Value {
+			continue
+		}
+		i := slices.IndexFunc(manifests, func(m *source.File) bool { return m.Setting(step.Key) != "" })
 		if i < 0 {
 			return name, nil
 		}
-		declaring, dir = manifests[i], manifests[i].Setting(sharedPrefix+name)
+		declaring, dir = manifests[i], manifests[i].Setting(step.Key)
 	}
 	manifest := k.File(path.Join(path.Dir(declaring.Path), dir, manifestName))
 	if manifest != nil && declaring.Setting(renamedPrefix+name) == "" {

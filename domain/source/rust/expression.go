@@ -42,8 +42,7 @@ func (w *walker) expression(n syntax.Node) source.ExprID {
 		w.parameters(n.Field("parameters"), w.Given(n))
 		w.WalkExcept(n, n.Field("parameters"))
 	case "self":
-		self, _ := w.Bound(nominal.AsType, "Self")
-		return self
+		return w.self()
 	case "identifier", "scoped_identifier":
 		return w.refer(n, w.path(nominal.AsAny, n))
 	case "field_expression":
@@ -59,6 +58,11 @@ func (w *walker) expression(n syntax.Node) source.ExprID {
 	case "macro_invocation":
 		w.refer(n, w.path(nominal.AsMacro, n.Field("macro")))
 		w.tokens(n.Child("token_tree"))
+		if !w.Local && wrapsItems(n) {
+			w.wrappers = append(w.wrappers, n)
+		}
+	case "await_expression":
+		return w.Implied(w.Walk(n), "await")
 	case "try_expression":
 		return w.Implied(w.Walk(n), "?")
 	case "index_expression":
@@ -67,7 +71,7 @@ func (w *walker) expression(n syntax.Node) source.ExprID {
 		} else if len(values) > 0 {
 			return w.Implied(values[0], "[]")
 		}
-	case "reference_expression", "parenthesized_expression", "unary_expression", "await_expression", "unsafe_block", "type_cast_expression":
+	case "reference_expression", "parenthesized_expression", "unary_expression", "unsafe_block", "type_cast_expression":
 		return w.Walk(n)
 	case "string_literal", "raw_string_literal", "integer_literal", "boolean_literal", "char_literal":
 		return w.Builtin("")
@@ -75,6 +79,15 @@ func (w *walker) expression(n syntax.Node) source.ExprID {
 		return w.typ(n)
 	}
 	return 0
+}
+
+// self returns the receiver, whose type is Self unless the method gives another.
+func (w *walker) self() source.ExprID {
+	self, typed := w.Bound(nominal.AsValue, "self")
+	if !typed {
+		self, _ = w.Bound(nominal.AsType, "Self")
+	}
+	return self
 }
 
 func (w *walker) typ(n syntax.Node) source.ExprID {
@@ -257,6 +270,7 @@ func (w *walker) pattern(n syntax.Node, value source.ExprID) {
 	case "tuple_pattern", "tuple_struct_pattern", "struct_pattern":
 		w.destructure(n, value)
 	case "self":
+		w.Bind(n, value)
 	default:
 		w.Visit(n)
 	}

@@ -3,6 +3,7 @@
 package rust
 
 import (
+	"bytes"
 	"cmp"
 	"strings"
 
@@ -18,6 +19,7 @@ var rustGrammar = syntax.NewGrammar(grammar.Language())
 type walker struct {
 	nominal.Walker
 	attributes []syntax.Node // those read since the last item
+	wrappers   []syntax.Node // the macros that only wrap items
 	trait      source.ExprID // what the enclosing impl block implements
 }
 
@@ -29,8 +31,21 @@ type item struct {
 }
 
 func extract(content []byte) (*source.Facts, error) {
+	content = bytes.Clone(content)
 	w := &walker{}
-	return w.Extract(rustGrammar, content, w.visit)
+	facts, err := w.Extract(rustGrammar, content, w.visit)
+	for i := 0; i < maxWrapping && err == nil && len(w.wrappers) > 0; i++ {
+		for _, wrapper := range w.wrappers {
+			unwrap(wrapper)
+		}
+		w = &walker{}
+		unwrapped, err := w.Extract(rustGrammar, content, w.visit)
+		if err != nil || unwrapped.Broken && !facts.Broken {
+			break
+		}
+		facts = unwrapped
+	}
+	return facts, err
 }
 
 func (w *walker) visit(n syntax.Node) source.ExprID {
@@ -193,7 +208,7 @@ func (w *walker) dataType(n syntax.Node, kind source.Kind, it item) {
 	define := w.open(n, name, kind, it)
 	s := nominal.Signature{TypeParams: w.typeParameters(n), Bases: w.bounds(n.Field("bounds"))}
 	define(s)
-	w.EnterType(name, nil)
+	w.EnterType(name, s)
 	w.Scope = scope // a member is never reached by its bare name
 	if kind == source.Interface {
 		w.BindAs(nominal.AsType, "Self", w.Parameter(nominal.SelfType, w.Self))
@@ -304,7 +319,10 @@ func (w *walker) function(n syntax.Node, it item) {
 	w.Local = true
 	s := nominal.Signature{TypeParams: w.typeParameters(n)}
 	w.parameters(n.Field("parameters"), 0)
-	if s.Type = w.Visit(n.Field("return_type")); w.trait != 0 {
+	if s.Type = w.Visit(n.Field("return_type")); n.Child("function_modifiers").Has("async") {
+		s.Type = w.Builtin(future, s.Type)
+	}
+	if w.trait != 0 {
 		s.Bases = append(s.Bases, w.trait)
 	}
 	define(s)

@@ -44,18 +44,22 @@ func (k *linker) global(q nominal.Query) nominal.Match {
 	case "super":
 		return k.parent(here).match()
 	}
-	if name, absolute := strings.CutPrefix(q.Name, "::"); absolute {
-		q.Name = name
-	} else if m := k.item(here, q, true); m.Found() {
-		return m
+	name, absolute := strings.CutPrefix(q.Name, "::")
+	root, isCrate := k.crates(q.File)[name]
+	isCrate = (isCrate || nominal.OneOf(name, "std core alloc")) && (q.Role == nominal.AsType || q.Role == nominal.AsAny)
+	// Globs start with the names of crates, so they are not searched for one.
+	if !absolute && (!isCrate || len(k.declarations(here, name, true)) > 0) {
+		if m := k.item(here, q, true); m.Found() {
+			return m
+		}
 	}
-	if q.Role == nominal.AsMacro {
+	switch {
+	case q.Role == nominal.AsMacro:
 		return k.textualMacro(k.root(q.File), q)
-	}
-	if root := k.crates(q.File)[q.Name]; root != nil && (q.Role == nominal.AsType || q.Role == nominal.AsAny) {
+	case isCrate && root != nil:
 		return module{file: root}.match()
 	}
-	return nominal.Is(nominal.Outside, q.Name)
+	return nominal.Is(nominal.Outside, name)
 }
 
 func (k *linker) inModule(v nominal.Value, q nominal.Query) nominal.Match {
@@ -153,8 +157,8 @@ func (k *linker) globbed(in module, q nominal.Query, private bool) nominal.Match
 	for _, s := range k.declarations(in, glob, private) {
 		switch from := k.ValueOf(k.Follow(s.File, s.Type, nominal.Query{Role: nominal.AsType, Args: -1})); from.Kind {
 		case nominal.Namespace:
-			source := module{from.File, from.Name}
-			options = append(options, k.item(source, q, slices.Contains(k.lineage(in), source)))
+			origin := module{from.File, from.Name}
+			options = append(options, k.item(origin, q, slices.Contains(k.lineage(in), origin)))
 		case nominal.Object:
 			options = append(options, nominal.Match{Symbols: k.Fitting(k.Declares(from, q.Name), q)})
 		}

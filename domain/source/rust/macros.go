@@ -22,6 +22,33 @@ func (w *walker) macroRules(n syntax.Node, it item) {
 	}
 }
 
+// maxWrapping is how many levels of macros around items are looked into. Each costs a parse.
+const maxWrapping = 3
+
+// wrapsItems reports whether a macro, such as "cfg_io! { pub mod net; }", holds ordinary items.
+func wrapsItems(n syntax.Node) bool {
+	tokens := slices.Collect(n.Child("token_tree").Tokens())
+	i := 1
+	for nominal.OneOf(kindAt(tokens, i), "# ! token_tree line_comment block_comment") {
+		i++
+	}
+	return kindAt(tokens, 0) == "{" && i+1 < len(tokens) && tokens[i+1].Text() != "ref" &&
+		(nominal.OneOf(tokens[i].Text(), "pub use mod fn async unsafe impl struct enum trait type const static") ||
+			tokens[i].Kind() == "identifier" && kindAt(tokens, i+1) == "!")
+}
+
+// unwrap rewrites the source of "m! { items }" in place, as "m!{} items".
+func unwrap(n syntax.Node) {
+	text := n.Bytes()
+	open := len(text) - len(n.Child("token_tree").Bytes())
+	text[len(text)-1] = ' '
+	if text[open-1] == ' ' {
+		copy(text[open-1:], "{}")
+	} else {
+		nominal.Blank(text[:open+1])
+	}
+}
+
 // tokens finds the plain paths and calls among the arguments of a macro.
 func (w *walker) tokens(tree syntax.Node) {
 	defer w.Leave(w.Enter())
@@ -81,7 +108,7 @@ func (w *walker) chain(tokens []syntax.Node, i int, first string, crateOnly bool
 	var r reference
 	switch next := kindAt(tokens, i+1); {
 	case first == "self" && next != "::":
-		r.expr, _ = w.Bound(nominal.AsType, "Self")
+		r.expr = w.self()
 	case next == "::":
 		r = w.name(nominal.AsType, first)
 	case next == ":" || next == "=":

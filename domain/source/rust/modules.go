@@ -77,7 +77,12 @@ func (k *linker) findParent(f *source.File) module {
 			}
 		}
 	}
-	return module{}
+	if nominal.OneOf(path.Base(f.Path), "lib.rs main.rs") || k.isRoot(f) {
+		return module{}
+	}
+	// A macro may declare the module. Taken for a root, it would give "crate" the wrong meaning.
+	dir := path.Dir(strings.TrimSuffix(f.Path, "/mod.rs"))
+	return module{file: cmp.Or(k.source(dir+".rs"), k.source(dir+"/mod.rs"), k.source(dir+"/lib.rs"), k.source(dir+"/main.rs"))}
 }
 
 // listed returns the declarations that an entry of a shared scope stands for.

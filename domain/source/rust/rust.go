@@ -63,11 +63,17 @@ func stem(file string) string {
 	return strings.TrimSuffix(path.Base(file), ".rs")
 }
 
-// pair names the type of a tuple of two, the only size that is followed.
-const pair = "(,)"
+const (
+	// pair names the type of a tuple of two, the only size that is followed.
+	pair = "(,)"
+	// future names the type that an async function returns.
+	future = "async"
+)
 
 var library = []nominal.Container{
-	{Types: "Box Rc Arc Cow Pin Ref RefMut MutexGuard LazyLock Lazy", Same: "clone as_ref as_mut", Pointer: true},
+	{Types: "Pin", First: "get_mut get_ref get_unchecked_mut into_inner", Same: "as_ref as_mut", Pointer: true},
+	{Types: future, First: "await"},
+	{Types: "Box Rc Arc Cow Ref RefMut MutexGuard LazyLock Lazy", Same: "clone as_ref as_mut", Pointer: true},
 	{
 		Types: "Option Result",
 		First: "? Some Ok unwrap expect unwrap_or unwrap_or_else unwrap_or_default",
