@@ -43,15 +43,7 @@ func (g *Graph) loadShapes() *shapes {
 
 // bases returns the base and interface methods whose callers can reach a method.
 func (g *Graph) bases(n Node) []Node {
-	var nodes []Node
-	for _, r := range g.source.Edges(int(n.file)).Relations {
-		if r.Kind == source.Overrides && g.nodeOf(n.file, r.From) == n {
-			if to, ok := g.target(r.To); ok {
-				nodes = append(nodes, to)
-			}
-		}
-	}
-	return append(nodes, g.matches(match{n, true})...)
+	return append(g.relatives(n, source.Overrides), g.matches(match{n, true})...)
 }
 
 // implementations is the reverse of bases.

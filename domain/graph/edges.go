@@ -65,7 +65,7 @@ func (g *Graph) edge(from, to Node, a arc) Edge {
 // in returns the arcs of the given kinds that end at n.
 func (g *Graph) in(n Node, kinds kind) (arcs []arc) {
 	if kinds&contains != 0 {
-		if parent, ok := g.parent(n); ok {
+		for _, parent := range g.parents(n) {
 			arcs = append(arcs, arc{parent, int32(g.Place(n).Line), contains})
 		}
 	}
@@ -187,43 +187,51 @@ func (g *Graph) outbound(file int32) [][]arc {
 	return o.outOf
 }
 
-// parent returns the directory of a file or directory, and the type or else the file of a symbol.
-func (g *Graph) parent(n Node) (Node, bool) {
-	if !n.isSymbol() {
-		return g.dirNode(parentDir(g.Path(n))), g.Path(n) != rootID
+// parents returns the directory of a file or directory, and the type or else
+// the file of a symbol. A member that is declared apart from its type has both.
+func (g *Graph) parents(n Node) []Node {
+	if g.Path(n) == rootID {
+		return nil
+	} else if !n.isSymbol() {
+		return []Node{g.dirNode(parentDir(g.Path(n)))}
 	}
-	owner := g.decl(n).Owner()
-	if decl := g.outline(n.file).innermost(owner); decl != source.TopLevel || owner == "" {
-		return Node{n.file, decl}, true
-	}
+	return append([]Node{g.holder(n)}, g.relatives(n, source.MemberOf)...)
+}
+
+// holder returns what contains a symbol within its own file.
+func (g *Graph) holder(n Node) Node {
+	return Node{n.file, g.outline(n.file).innermost(g.decl(n).Owner())}
+}
+
+// relatives returns the symbols to which a symbol has a relation.
+func (g *Graph) relatives(n Node, relation source.RelationKind) (nodes []Node) {
 	for _, r := range g.source.Edges(int(n.file)).Relations {
-		if r.Kind == source.MemberOf && g.nodeOf(n.file, r.From) == n {
-			if to, ok := g.target(r.To); ok {
-				return to, true
+		if r.Kind == relation && g.nodeOf(n.file, r.From) == n {
+			if to, ok := g.target(r.To); ok && to != g.holder(n) && !slices.Contains(nodes, to) {
+				nodes = append(nodes, to)
 			}
 		}
 	}
-	return fileNode(n.file), true
+	return nodes
 }
 
-// children is the reverse of parent.
+// children is the reverse of parents.
 func (g *Graph) children(n Node) (nodes []Node) {
 	if n.isDir() {
 		return g.entries(n)
 	}
-	for _, symbol := range g.symbols(n.file) {
-		if n.isSymbol() && !strings.HasPrefix(g.decl(symbol).Name, g.decl(n).Name) {
-			continue
-		}
-		if parent, _ := g.parent(symbol); parent == n {
-			nodes = append(nodes, symbol)
+	o := g.outline(n.file)
+	if o.members == nil {
+		o.members = make([][]Node, len(o.decls)+1)
+		for _, symbol := range g.symbols(n.file) {
+			holder := g.holder(symbol).decl + 1
+			o.members[holder] = append(o.members[holder], symbol)
 		}
 	}
+	nodes = slices.Clip(o.members[n.decl+1])
 	for _, a := range g.inbound(n) {
-		if a.kind == memberOf && a.other.file != n.file {
-			if parent, _ := g.parent(a.other); parent == n {
-				nodes = append(nodes, a.other)
-			}
+		if a.kind == memberOf && g.holder(a.other) != n {
+			nodes = append(nodes, a.other)
 		}
 	}
 	return nodes

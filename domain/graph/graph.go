@@ -91,7 +91,9 @@ type outline struct {
 	merged map[source.DeclID]bool   // the nodes that stand for more than one
 	isTest bool
 
-	into, outOf [][]arc // by DeclID plus one; nil until needed
+	// These are by DeclID plus one, and nil until needed.
+	into, outOf [][]arc
+	members     [][]Node
 }
 
 // shared reports whether a node may have recorded the same edge more than once.

@@ -26,11 +26,16 @@ func (g *Graph) Resolve(query string) (Node, error) {
 	if n, ok := g.Node(clean); ok {
 		return n, nil
 	}
-	if n, ok := g.Node(clean + "/"); ok && strings.Contains(clean, "/") || clean == "." {
+	// A bare word may be a symbol's name as well as a directory's.
+	if n, ok := g.Node(clean + "/"); ok && (strings.Contains(clean, "/") || clean == ".") {
 		return n, nil
 	}
 	shown := text.Head(text.Line(query), 200)
-	switch found := g.named(clean, func(a, b string) bool { return a == b }); len(found) {
+	found := g.named(clean, same)
+	if len(found) == 0 {
+		found = g.inModule(clean)
+	}
+	switch len(found) {
 	case 1:
 		return found[0], nil
 	case 0:
@@ -41,6 +46,25 @@ func (g *Graph) Resolve(query string) (Node, error) {
 	default:
 		return Node{}, fault.New(fault.Ambiguous, "%d nodes are named %q; pass the id of one: %s", len(found), shown, g.list(found))
 	}
+}
+
+func same(a, b string) bool { return a == b }
+
+// inModule reads a query as code would write it: "cart.Total" is Total in the
+// directory cart, or in a file of that name.
+func (g *Graph) inModule(query string) (found []Node) {
+	for dot := strings.LastIndexByte(query, '.'); dot > 0 && len(found) == 0 && strings.Count(query[dot:], ".") <= 3; dot = strings.LastIndexByte(query[:dot], '.') {
+		module, name := "/"+strings.ReplaceAll(query[:dot], ".", "/"), query[dot+1:]
+		for i, file := range g.files {
+			full := "/" + file.Path
+			if strings.HasSuffix(path.Dir(full), module) || strings.HasSuffix(strings.TrimSuffix(full, path.Ext(full)), module) {
+				if decl, ok := g.outline(int32(i)).byName[name]; ok {
+					found = append(found, Node{int32(i), decl})
+				}
+			}
+		}
+	}
+	return found
 }
 
 // list names nodes, production code first.

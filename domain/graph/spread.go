@@ -72,7 +72,7 @@ func (s *spread) change(n Node) {
 	default:
 		s.push(visit{node: n, from: -1})
 		for _, member := range s.children(n) {
-			if member.file == n.file {
+			if s.holder(member) == n {
 				s.change(member)
 			} else {
 				s.push(visit{node: member, from: -1})
@@ -146,8 +146,10 @@ func (s *spread) expand(at int32, v visit) {
 		s.dispatch(at, v)
 	}
 	if v.step != dispatches && runsUnnamed(s.decl(v.node)) {
-		if owner, _ := s.parent(v.node); owner.isSymbol() {
-			s.follow(at, owner, owns)
+		for _, owner := range s.parents(v.node) {
+			if owner.isSymbol() {
+				s.follow(at, owner, owns)
+			}
 		}
 	}
 }

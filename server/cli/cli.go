@@ -100,6 +100,9 @@ func (a *app) root() *cobra.Command {
 	)
 	group("Memory",
 		a.indexCommand(),
+		a.searchCommand(),
+		a.askCommand(),
+		a.impactCommand(),
 	)
 	group("Set-up and care",
 		a.versionCommand(),

@@ -2,7 +2,9 @@ package memory
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"gate/domain/fault"
 	"gate/domain/graph"
@@ -48,12 +50,17 @@ func impact(ctx context.Context, p *project.Project, in impactInput) (result Imp
 // about runs f on the one node that a query means.
 func about[T any](ctx context.Context, p *project.Project, query string, f func(*index.Snapshot, graph.Node) (T, error)) (T, error) {
 	return project.Recall(ctx, p, func(s *index.Snapshot) (result T, err error) {
-		n, err := s.Graph().Resolve(query)
+		n, err := resolve(s, query)
 		if err != nil {
 			return result, err
 		}
 		return f(s, n)
 	})
+}
+
+// resolve also takes a path in full, as agents often have it.
+func resolve(s *index.Snapshot, query string) (graph.Node, error) {
+	return s.Graph().Resolve(strings.TrimPrefix(query, s.Tree.Repo.Dir+string(filepath.Separator)))
 }
 
 func impactSince(ctx context.Context, p *project.Project, ref string, limit int) (Impact, error) {
