@@ -20,6 +20,7 @@ const (
 	NotFound            Code = "NOT_FOUND"
 	Ambiguous           Code = "AMBIGUOUS"
 	TooLarge            Code = "TOO_LARGE"
+	Unauthorized        Code = "UNAUTHORIZED"
 	Forbidden           Code = "FORBIDDEN"
 	Conflict            Code = "CONFLICT"
 	IdempotencyConflict Code = "IDEMPOTENCY_CONFLICT"

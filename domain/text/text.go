@@ -22,14 +22,17 @@ func Decode(content []byte) []byte {
 
 // Visible spells out the characters that could hide or reorder their
 // neighbours on a screen. Tabs and line breaks stay.
-func Visible(s string) string {
+func Visible(s string) string { return Reveal(s, "<U+%04X>") }
+
+// Reveal is Visible with a format of the caller's for each such character.
+func Reveal(s, format string) string {
 	if utf8.ValidString(s) && !strings.ContainsFunc(s, hidden) {
 		return s
 	}
 	var b strings.Builder
 	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
 		if hidden(r) {
-			fmt.Fprintf(&b, "<U+%04X>", r)
+			fmt.Fprintf(&b, format, r)
 		} else {
 			b.WriteRune(r)
 		}
@@ -38,6 +41,9 @@ func Visible(s string) string {
 }
 
 func hidden(r rune) bool {
+	if r >= ' ' && r <= '~' {
+		return false
+	}
 	return r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
 }
 

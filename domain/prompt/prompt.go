@@ -1,0 +1,81 @@
+// Package prompt writes what Gate says to agents.
+package prompt
+
+import (
+	"embed"
+	"strings"
+	"sync"
+	"text/template"
+
+	"gate/domain/run"
+	"gate/domain/schema"
+	"gate/domain/text"
+	"gate/domain/timeline"
+)
+
+//go:embed *.tmpl
+var files embed.FS
+
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"list":     text.List,
+		"head":     text.Head,
+		"tail":     text.Tail,
+		"indent":   func(s string) string { return "    " + strings.ReplaceAll(strings.TrimRight(s, "\n"), "\n", "\n    ") },
+		"contract": func() string { return schema.Prose(timeline.Contract()) },
+	}).ParseFS(files, "*.tmpl"))
+})
+
+func render[T any](name string, data T) string {
+	var b strings.Builder
+	if err := templates().ExecuteTemplate(&b, name, data); err != nil {
+		panic(err) // the templates are ours, and tests render each one
+	}
+	return strings.TrimSpace(b.String()) + "\n"
+}
+
+// A Draft asks for a plan.
+type Draft struct {
+	Goal      string
+	Capsule   string
+	Milestone *timeline.Node   // the one to expand, if any
+	Existing  []*timeline.Node // steps of that milestone, or of the plan being re-grounded
+	Feedback  []string         // why the human rejected earlier plans
+}
+
+func (d Draft) String() string { return render("draft.tmpl", d) }
+
+// Redraft asks again after an answer that was not the contract.
+func Redraft(reason error) string { return render("redraft.tmpl", reason.Error()) }
+
+// A Brief asks for a step to be done.
+type Brief struct {
+	Goal     string
+	Step     *timeline.Node
+	Before   []Done    // the steps that it waited for
+	Attempts []run.Run // earlier ones, oldest first
+	Problem  Problem   // what is wrong with the work so far
+	Capsule  string
+	Attended bool // the caller works through step_claim
+	Resumed  bool // the agent remembers the earlier attempts
+}
+
+// Done is a step that was approved.
+type Done struct {
+	Step *timeline.Node
+	Run  run.Run
+}
+
+func (b Brief) String() string { return render("brief.tmpl", b) }
+
+// A Problem is what sends work back to its agent.
+type Problem struct {
+	Checks    []run.Evidence // that failed
+	Conflicts []string       // files with conflict markers
+	Rejection string         // what git said when it refused the commit
+}
+
+// Exists reports whether there is anything to repair.
+func (p Problem) Exists() bool { return len(p.Checks) > 0 || len(p.Conflicts) > 0 || p.Rejection != "" }
+
+func (p Problem) String() string { return render("problem.tmpl", p) }

@@ -1,0 +1,142 @@
+package timeline
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"gate/domain/text"
+)
+
+// A Finding is something in a valid plan that deserves a second look.
+type Finding struct {
+	Kind    string `json:"kind"`
+	Step    string `json:"step,omitempty"` // a key
+	Message string `json:"message"`
+}
+
+// A Ground is what the repository says about a plan.
+type Ground struct {
+	Files      []string // every file of the commit, sorted
+	Dependents []string // files that use the plan's files directly
+	Tests      []string // tests that reach them
+}
+
+// maxFindings bounds the findings of each kind.
+const maxFindings = 20
+
+// Lint reviews the nodes that a plan adds to the timeline.
+func (t *Timeline) Lint(added []Node, ground Ground) []Finding {
+	whole := t.With(added)
+	l := &linter{ground: ground, count: map[string]int{}, writers: map[string][]*Node{}}
+	for _, n := range added {
+		if n.IsStep() {
+			l.step(whole.byID[n.ID])
+		}
+	}
+	l.sharedFiles(whole.Order())
+	l.uncovered()
+	for _, kind := range slices.Sorted(maps.Keys(l.count)) {
+		if more := l.count[kind] - maxFindings; more > 0 {
+			l.findings = append(l.findings, Finding{Kind: kind, Message: fmt.Sprintf("There are %d more findings of this kind.", more)})
+		}
+	}
+	return l.findings
+}
+
+type linter struct {
+	ground   Ground
+	findings []Finding
+	count    map[string]int
+	writers  map[string][]*Node // by file, or by a pattern that names none yet
+	commands []string
+}
+
+// report takes a function, because some messages are costly and few are kept.
+func (l *linter) report(kind, step string, message func() string) {
+	if l.count[kind]++; l.count[kind] <= maxFindings {
+		l.findings = append(l.findings, Finding{kind, step, message()})
+	}
+}
+
+func (l *linter) step(step *Node) {
+	if !step.HasBlockingCommand() {
+		l.report("no_check", step.Key, func() string { return step.Key + " has no blocking check, so it will wait for review." })
+	}
+	if len(step.Files) == 0 {
+		l.report("no_files", step.Key, func() string { return step.Key + " names no files, so any change will wait for review." })
+	}
+	for _, gate := range step.Gates {
+		l.commands = append(l.commands, gate.Command)
+	}
+	for _, pattern := range step.Files {
+		files := Scope{pattern}.Among(l.ground.Files)
+		if len(files) == 0 {
+			if files = []string{pattern}; l.writers[pattern] == nil {
+				l.report("missing_file", step.Key, func() string { return l.missing(step, pattern) })
+			}
+		}
+		for _, file := range files {
+			if writers := l.writers[file]; len(writers) == 0 || writers[len(writers)-1] != step {
+				l.writers[file] = append(writers, step)
+			}
+		}
+	}
+}
+
+func (l *linter) missing(step *Node, pattern string) string {
+	// A slip is in the name or in the folder, seldom in both.
+	var siblings, namesakes []string
+	for _, file := range l.ground.Files {
+		if path.Dir(file) == path.Dir(pattern) {
+			siblings = append(siblings, path.Base(file))
+		} else if strings.EqualFold(path.Base(file), path.Base(pattern)) {
+			namesakes = append(namesakes, file)
+		}
+	}
+	near := text.Nearest(pattern, namesakes)
+	if len(namesakes) == 1 {
+		near = namesakes[0]
+	}
+	if name := text.Nearest(path.Base(pattern), siblings); near == "" && name != "" {
+		near = path.Join(path.Dir(pattern), name)
+	}
+	if near != "" {
+		return fmt.Sprintf("%s names %s, which does not exist. Is it new, or is %s meant?", step.Key, pattern, near)
+	}
+	return fmt.Sprintf("%s names %s, which does not exist yet.", step.Key, pattern)
+}
+
+func (l *linter) sharedFiles(order *Order) {
+	reported := map[[2]*Node]bool{}
+	for _, file := range slices.Sorted(maps.Keys(l.writers)) {
+		// In order of depth, all are in sequence if each precedes the next.
+		writers := l.writers[file]
+		slices.SortStableFunc(writers, func(a, b *Node) int { return order.Depth(a) - order.Depth(b) })
+		for i := 1; i < len(writers); i++ {
+			if a, b := writers[i-1], writers[i]; !order.Precedes(a, b) && !reported[[2]*Node{a, b}] {
+				reported[[2]*Node{a, b}] = true
+				l.report("shared_file", b.Key, func() string {
+					return fmt.Sprintf("%s and %s may run together, and both change %s.", a.Key, b.Key, file)
+				})
+			}
+		}
+	}
+}
+
+func (l *linter) uncovered() {
+	commands := strings.Join(l.commands, "\n")
+	covered := func(file string) bool { return l.writers[file] != nil || strings.Contains(commands, file) }
+	if files := slices.DeleteFunc(slices.Clone(l.ground.Dependents), covered); len(files) > 0 {
+		l.report("uncovered_dependent", "", func() string {
+			return "No step covers these users of the changed files: " + text.List(files, 10) + "."
+		})
+	}
+	if files := slices.DeleteFunc(slices.Clone(l.ground.Tests), covered); len(files) > 0 {
+		l.report("uncovered_test", "", func() string {
+			return "No step or command names these affected tests: " + text.List(files, 10) + "."
+		})
+	}
+}

@@ -1,0 +1,114 @@
+package timeline
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// A Status is how far a step or milestone has come.
+type Status string
+
+// The statuses. Ready is derived, and never stored.
+const (
+	Planned   Status = "planned"
+	Ready     Status = "ready"
+	Running   Status = "running"
+	Review    Status = "review"
+	Approved  Status = "approved"
+	Failed    Status = "failed"
+	Cancelled Status = "cancelled"
+)
+
+// A Node is a milestone or a step with Gate's own ids.
+type Node struct {
+	ID          string   `json:"id"`
+	ProjectID   string   `json:"projectId"`
+	PlanID      string   `json:"planId"`
+	MilestoneID string   `json:"milestoneId,omitempty"` // empty for a milestone
+	Key         string   `json:"key"`
+	Title       string   `json:"title"`
+	Description string   `json:"description,omitempty"`
+	Files       Scope    `json:"files,omitempty"`
+	DependsOn   []string `json:"dependsOn,omitempty"`
+	Gates       []Check  `json:"gates,omitempty"`
+	Locked      bool     `json:"locked,omitempty"`
+
+	Status   Status `json:"status"`
+	RunID    string `json:"runId,omitempty"`    // the latest run
+	Failures int    `json:"failures,omitempty"` // attempts that failed or were cancelled
+	Commit   string `json:"commit,omitempty"`   // what was approved
+}
+
+// A Check is a gate of an accepted or proposed step.
+type Check struct {
+	ID       string `json:"id"`
+	Type     string `json:"type"`
+	Title    string `json:"title"`
+	Command  string `json:"command,omitempty"`
+	Blocking bool   `json:"blocking"`
+}
+
+// IsStep tells steps from milestones.
+func (n *Node) IsStep() bool { return n.MilestoneID != "" }
+
+// HasBlockingCommand reports whether Gate has a way to find the step wanting.
+func (n *Node) HasBlockingCommand() bool {
+	return slices.ContainsFunc(n.Gates, func(c Check) bool { return c.Blocking && c.Command != "" })
+}
+
+// A Scope names files by their paths, their folders or globs.
+type Scope []string
+
+// Covers reports whether the scope names the file.
+func (s Scope) Covers(file string) bool {
+	return slices.ContainsFunc(s, func(pattern string) bool { return covers(pattern, file) })
+}
+
+// Outside returns the files that the scope does not name.
+func (s Scope) Outside(files []string) []string {
+	return slices.DeleteFunc(slices.Clone(files), s.Covers)
+}
+
+// Among returns the files that the scope names. They must be sorted.
+func (s Scope) Among(files []string) []string {
+	var named []string
+	for _, pattern := range s {
+		prefix := pattern
+		if i := strings.IndexAny(pattern, globCharacters); i >= 0 {
+			prefix = strings.TrimSuffix(pattern[:i], "/")
+		}
+		first, _ := slices.BinarySearch(files, prefix)
+		for _, file := range files[first:] {
+			if !strings.HasPrefix(file, prefix) {
+				break
+			}
+			if covers(pattern, file) {
+				named = append(named, file)
+			}
+		}
+	}
+	slices.Sort(named)
+	return slices.Compact(named)
+}
+
+const globCharacters = "*?[{"
+
+// covers tries the pattern as a plain path first, since "app/[id].tsx" is one.
+func covers(pattern, file string) bool {
+	return file == pattern || strings.HasPrefix(file, pattern+"/") || doublestar.MatchUnvalidated(pattern, file)
+}
+
+// CleanPath returns a path or glob as a scope holds it, and whether it stays
+// inside the repository and out of git's own folder.
+func CleanPath(file string) (clean string, inside bool) {
+	clean = path.Clean(strings.ReplaceAll(strings.TrimSpace(file), `\`, "/"))
+	first, _, _ := strings.Cut(clean, "/")
+	if clean == "." {
+		return "**", strings.TrimSpace(file) != ""
+	}
+	hasDrive := len(first) == 2 && first[1] == ':'
+	return clean, first != "" && first != ".." && first != "~" && !hasDrive && !strings.EqualFold(first, ".git")
+}

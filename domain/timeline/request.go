@@ -1,0 +1,144 @@
+package timeline
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"gate/domain/agent"
+	"gate/domain/graph"
+	"gate/domain/text"
+)
+
+// A RequestStatus is how far a planning request has come.
+type RequestStatus string
+
+// The statuses of a planning request.
+const (
+	Drafting    RequestStatus = "drafting"
+	Proposed    RequestStatus = "proposed"
+	Accepted    RequestStatus = "accepted"
+	Rejected    RequestStatus = "rejected"
+	DraftFailed RequestStatus = "failed"
+)
+
+// A SourceType says what a plan is for.
+type SourceType string
+
+// The sources of plans.
+const (
+	FromGoal      SourceType = "goal"
+	FromFeature   SourceType = "feature"
+	FromIssue     SourceType = "issue"
+	FromMilestone SourceType = "milestone"
+)
+
+// A Request is one plan, from its goal to the human's decision.
+type Request struct {
+	ID        string        `json:"id"`
+	ProjectID string        `json:"projectId"`
+	Status    RequestStatus `json:"status"`
+	CreatedAt time.Time     `json:"createdAt"`
+
+	SourceType SourceType `json:"sourceType"`
+	SourceID   string     `json:"sourceId"` // of a goal: the id of its first request
+	FeatureID  string     `json:"featureId,omitempty"`
+	Goal       string     `json:"goal"`
+	// Supersedes lists the requests that this one re-grounds, the latest last.
+	Supersedes []string `json:"supersedes,omitempty"`
+	Branch     string   `json:"branch"`
+
+	Provenance Provenance `json:"provenance"`
+	// Provider and Model are what the caller asked for, if anything.
+	Provider string `json:"provider,omitempty"`
+	Model    string `json:"model,omitempty"`
+
+	Plan   Plan         `json:"plan"`
+	Nodes  []Node       `json:"nodes,omitempty"` // as proposed; the timeline has their progress
+	Impact graph.Impact `json:"impact"`
+	Lint   []Finding    `json:"lint,omitempty"`
+
+	Error      string `json:"error,omitempty"`
+	Feedback   string `json:"feedback,omitempty"` // the human's reason for rejecting it
+	ReplacedBy string `json:"replacedBy,omitempty"`
+
+	Agent agent.Profile `json:"agent"` // as the page showed it; no name if there was none
+}
+
+// Provenance is what a plan rests on, and who wrote it.
+type Provenance struct {
+	Commit      string        `json:"commit"`
+	Worktree    string        `json:"worktree"` // whose HEAD that was
+	Revision    string        `json:"revision"`
+	CapsuleID   string        `json:"capsuleId"`
+	CapsuleHash string        `json:"capsuleHash"`
+	Files       []string      `json:"files"`
+	DirtyFiles  []string      `json:"dirtyFiles,omitempty"` // uncommitted, and so left out
+	Drafter     agent.Profile `json:"drafter,omitzero"`     // absent when the caller wrote the plan
+	Usage       agent.Usage   `json:"usage,omitzero"`
+}
+
+// Open reports whether the request still waits for its draft or its decision.
+func (r *Request) Open() bool { return r.Status == Drafting || r.Status == Proposed }
+
+// SupersedesID returns the request that this one re-grounds, or "".
+func (r *Request) SupersedesID() string {
+	if len(r.Supersedes) == 0 {
+		return ""
+	}
+	return r.Supersedes[len(r.Supersedes)-1]
+}
+
+// Replaces reports whether the request re-grounds another, directly or not.
+func (r *Request) Replaces(id string) bool { return slices.Contains(r.Supersedes, id) }
+
+// Title returns the first line of the goal.
+func (r *Request) Title() string {
+	title, _, _ := strings.Cut(strings.TrimSpace(r.Goal), "\n")
+	return text.Head(title, 200)
+}
+
+// Target says where the request's nodes go.
+func (r *Request) Target() Target {
+	target := Target{ProjectID: r.ProjectID, PlanID: r.ID, Supersedes: r.Supersedes}
+	if r.SourceType == FromMilestone {
+		target.MilestoneID = r.SourceID
+	}
+	return target
+}
+
+// Scope returns everything that the plan's steps may change.
+func (r *Request) Scope() Scope {
+	var scope Scope
+	for _, n := range r.Nodes {
+		scope = append(scope, n.Files...)
+	}
+	slices.Sort(scope)
+	return slices.Compact(scope)
+}
+
+// A Drift says how the repository has moved since a plan was grounded.
+type Drift string
+
+// The degrees of drift.
+const (
+	Current       Drift = "CURRENT"
+	PossiblyStale Drift = "POSSIBLY_STALE"
+	Stale         Drift = "STALE"
+)
+
+// Staleness is computed whenever it is asked for, and never stored.
+type Staleness struct {
+	State  Drift    `json:"state"`
+	Files  []string `json:"files"` // the changed ones that the plan rests on
+	Reason string   `json:"reason,omitempty"`
+}
+
+// StalenessAfter judges the plan once HEAD has moved, given the sorted files that differ.
+func (r *Request) StalenessAfter(changed []string) Staleness {
+	files := Scope(slices.Concat(r.Provenance.Files, r.Scope())).Among(changed)
+	if len(files) == 0 {
+		return Staleness{State: PossiblyStale, Reason: "HEAD has moved, but no file that the plan rests on has changed"}
+	}
+	return Staleness{State: Stale, Files: files, Reason: "files that the plan rests on have changed"}
+}
