@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gate/domain/fault"
@@ -126,7 +127,7 @@ func failure(ctx context.Context, cmd *exec.Cmd, err error, stderr string) error
 	if cause.says("No space left on device") {
 		return fault.New(fault.DiskFull, "git said: %w; free some space, for example with `gate gc`, and try again", cause)
 	}
-	return fault.New(fault.GitFailed, "git %s said: %w; put that right and try again", cmd.Args[3], cause)
+	return fault.New(fault.GitFailed, "git %s said: %w; put that right and try again", cmd.Args[slices.Index(cmd.Args, "-C")+2], cause)
 }
 
 type exitError struct {

@@ -77,6 +77,9 @@ func (d Dir) ConfigFile() string { return d.path("config.toml") }
 // StateFile is the database of everything that cannot be rebuilt.
 func (d Dir) StateFile() string { return d.path("state.db") }
 
+// TokenFile holds the bearer token.
+func (d Dir) TokenFile() string { return d.path("token") }
+
 // IndexDir holds a project's memory.
 func (d Dir) IndexDir(projectID string) string { return d.path("index", projectID) }
 
@@ -123,7 +126,7 @@ func readAtMost(path string, limit int64) ([]byte, error) {
 
 // Token returns the bearer token, which is made on first use.
 func (d Dir) Token() (string, error) {
-	path := d.path("token")
+	path := d.TokenFile()
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		if err := d.createToken(path); err != nil {
 			return "", fmt.Errorf("create the token: %w", err)

@@ -1,9 +1,13 @@
 package proc
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // ErrLocked means that another holder has the lock.
@@ -31,3 +35,13 @@ func (l *Lock) Release() { _ = l.file.Close() }
 
 // Held reports whether anybody holds the lock at path.
 func Held(path string) bool { return errors.Is(probe(path), ErrLocked) }
+
+// TakeTurn waits until nobody else has the turn at path.
+func TakeTurn(ctx context.Context, path string) (done func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	turn := flock.New(path)
+	_, err = turn.TryLockContext(ctx, 2*time.Millisecond)
+	return func() { _ = turn.Close() }, err
+}

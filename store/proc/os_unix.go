@@ -14,19 +14,19 @@ import (
 func killGroup(root *os.Process) { _ = syscall.Kill(-root.Pid, syscall.SIGKILL) }
 
 func openLocked(path string) (*os.File, error) {
-	return flock(path, os.O_CREATE|os.O_RDWR, syscall.LOCK_EX)
+	return openAndLock(path, os.O_CREATE|os.O_RDWR, syscall.LOCK_EX)
 }
 
 // probe takes a shared lock, so that two probes do not mistake each other for a holder.
 func probe(path string) error {
-	file, err := flock(path, os.O_RDONLY, syscall.LOCK_SH)
+	file, err := openAndLock(path, os.O_RDONLY, syscall.LOCK_SH)
 	if err != nil {
 		return err
 	}
 	return file.Close()
 }
 
-func flock(path string, flag, how int) (*os.File, error) {
+func openAndLock(path string, flag, how int) (*os.File, error) {
 	file, err := os.OpenFile(path, flag, 0o600)
 	if err != nil {
 		return nil, err

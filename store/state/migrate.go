@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/ncruces/go-sqlite3"
 
 	"gate/domain/fault"
+	"gate/store/proc"
 )
 
 // Migration N takes the database to format N. A released one is never edited.
@@ -33,11 +33,11 @@ func migrations() []string {
 
 func (s *Store) migrate(ctx context.Context, scripts []string) error {
 	// The switch to WAL ignores the busy timeout, so first opens take turns.
-	turn := flock.New(s.path + ".lock")
-	if _, err := turn.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+	done, err := proc.TakeTurn(ctx, s.path+".lock")
+	if err != nil {
 		return err
 	}
-	defer turn.Close()
+	defer done()
 
 	var format int
 	if err := s.db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&format); err != nil {

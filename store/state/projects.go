@@ -15,9 +15,6 @@ type Project struct {
 // Projects holds the connected repositories.
 var Projects = Table[Project]{"projects", "project", "project_list shows the connected ones"}
 
-// AllProjects lists the projects, oldest first.
-func (t *Tx) AllProjects() ([]Project, error) { return Projects.where(t, "true") }
-
 // ProjectAt returns the project with a git folder, or a NOT_FOUND fault.
 func (t *Tx) ProjectAt(gitDir string) (Project, error) {
 	return Projects.one(t, gitDir, "git_dir = ?", gitDir)

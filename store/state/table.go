@@ -7,7 +7,7 @@ import (
 	"gate/domain/fault"
 )
 
-// A Table holds records of one type, each with an "id" and a "projectId".
+// A Table holds records of one type, each with an "id" and, in most tables, a "projectId".
 type Table[T any] struct {
 	name string
 	noun string // for messages
@@ -37,6 +37,9 @@ func (t Table[T]) In(tx *Tx, projectID, id string) (T, error) {
 func (t Table[T]) Of(tx *Tx, projectID string) ([]T, error) {
 	return t.where(tx, "project = ?", projectID)
 }
+
+// All lists every record, oldest first.
+func (t Table[T]) All(tx *Tx) ([]T, error) { return t.where(tx, "true") }
 
 // Delete removes the record with an id, if there is one.
 func (t Table[T]) Delete(tx *Tx, id string) error {

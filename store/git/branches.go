@@ -1,0 +1,114 @@
+package git
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"gate/domain/fault"
+)
+
+const heads = "refs/heads/"
+
+// Tip returns the commit of a branch, or "" if there is no such branch.
+func (r Repo) Tip(ctx context.Context, branch string) (string, error) {
+	commit, err := r.Resolve(ctx, heads+branch)
+	if fault.Is(err, fault.NotFound) {
+		return "", nil
+	}
+	return commit, err
+}
+
+// Contains reports whether a commit's history includes another commit.
+func (r Repo) Contains(ctx context.Context, commit, ancestor string) (bool, error) {
+	if commit == ancestor {
+		return true, nil
+	}
+	_, err := r.run(ctx, "merge-base", "--is-ancestor", ancestor, commit)
+	if exitCode(err) == 1 {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Beyond returns those of the commits that neither tip nor another of them contains.
+func (r Repo) Beyond(ctx context.Context, tip string, commits []string) ([]string, error) {
+	if len(commits) == 0 {
+		return nil, nil
+	}
+	cmd := r.command(ctx, "rev-list", "--ignore-missing", "--parents", "--stdin")
+	cmd.Stdin = strings.NewReader(strings.Join(commits, "\n") + "\n^" + tip + "\n")
+	out, err := output(ctx, cmd)
+	var beyond []string
+	parents := map[string]bool{}
+	for line := range strings.Lines(string(out)) {
+		ids := strings.Fields(line)
+		beyond = append(beyond, ids[0])
+		for _, parent := range ids[1:] {
+			parents[parent] = true
+		}
+	}
+	return slices.DeleteFunc(beyond, func(commit string) bool { return parents[commit] }), err
+}
+
+// Swap moves one of Gate's own branches from one commit to another, and reports
+// false if it was no longer there. An empty from creates it, and an empty to deletes it.
+func (r Repo) Swap(ctx context.Context, branch, from, to string) (bool, error) {
+	args := []string{"update-ref", "-m", "gate", heads + branch, to, from}
+	if to == "" {
+		args = []string{"update-ref", "-d", heads + branch, from}
+	}
+	r.clearDeadLock(branch)
+	_, err := output(ctx, withoutHooks(r.command(ctx, args...)))
+	if err != nil {
+		if tip, tipErr := r.Tip(ctx, branch); tipErr == nil && tip != from {
+			return false, nil
+		}
+	}
+	return err == nil, err
+}
+
+// deadLockAge is far longer than any git holds the lock of a ref.
+const deadLockAge = 3 * time.Second
+
+// clearDeadLock removes what a killed git left on one of Gate's own branches.
+func (r Repo) clearDeadLock(branch string) {
+	lock := filepath.Join(r.Common, heads, branch+".lock")
+	for range 2 * deadLockAge / (10 * time.Millisecond) {
+		info, err := os.Stat(lock)
+		if err != nil || time.Since(info.ModTime()) > deadLockAge && os.Remove(lock) == nil {
+			return
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+// MergeCommits makes the merge of two commits without a checkout. It returns "" if they conflict.
+func (r Repo) MergeCommits(ctx context.Context, ours, theirs, message string) (string, error) {
+	if behind, err := r.Contains(ctx, theirs, ours); behind || err != nil {
+		return theirs, err
+	}
+	tree, err := r.line(ctx, "merge-tree", "--write-tree", "--no-messages", ours, theirs)
+	if exitCode(err) == 1 {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	out, err := output(ctx, r.asAuthor(ctx, "commit-tree", "-p", ours, "-p", theirs, "-m", message, tree))
+	return strings.TrimSpace(string(out)), err
+}
+
+// CheckedOutAt returns the worktree that has a branch checked out, or "".
+func (r Repo) CheckedOutAt(ctx context.Context, branch string) (string, error) {
+	return r.line(ctx, "for-each-ref", "--format=%(worktreepath)", heads+branch)
+}
+
+// Paths lists the files of a commit, sorted.
+func (r Repo) Paths(ctx context.Context, commit string) ([]string, error) {
+	paths, err := r.names(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", commit)
+	slices.Sort(paths)
+	return paths, err
+}

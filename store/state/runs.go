@@ -1,0 +1,71 @@
+package state
+
+import (
+	"time"
+
+	"gate/domain/run"
+)
+
+// The tables of running.
+var (
+	Runs      = Table[run.Run]{"runs", "run", "timeline_get shows each step's runId"}
+	Evidence  = Table[run.Evidence]{"evidence", "evidence", "run_get lists it"}
+	Questions = Table[run.Question]{"questions", "held permission", "reload the page"}
+	Jobs      = Table[Job]{"jobs", "job", "it has ended"}
+	Holds     = Table[Hold]{name: "holds", noun: "hold"}
+)
+
+// A Job exists from the claim of a worker until its processes are known to be gone.
+type Job struct {
+	ID        string `json:"id"` // of the run, or of the planning request that it drafts
+	ProjectID string `json:"projectId"`
+	StepID    string `json:"stepId,omitempty"` // empty for a draft
+}
+
+// A Hold keeps an agent's runs in the queue until its usage limit may have lifted.
+type Hold struct {
+	Provider string    `json:"id"`
+	Until    time.Time `json:"until"`
+	Reason   string    `json:"reason"`
+}
+
+// ActiveRuns lists the runs of every project that have not ended.
+func (t *Tx) ActiveRuns() ([]run.Run, error) {
+	return Runs.query(t, "INDEXED BY one_active_run_for_a_step WHERE active ORDER BY seq")
+}
+
+// RunsOfStep lists a step's attempts.
+func (t *Tx) RunsOfStep(stepID string) ([]run.Run, error) { return Runs.where(t, "step = ?", stepID) }
+
+// RunsOfPlan lists the attempts at a plan's steps.
+func (t *Tx) RunsOfPlan(planID string) ([]run.Run, error) { return Runs.where(t, "plan = ?", planID) }
+
+// EvidenceOfStep lists the evidence of all of a step's attempts.
+func (t *Tx) EvidenceOfStep(stepID string) ([]run.Evidence, error) {
+	return Evidence.where(t, "step = ?", stepID)
+}
+
+// OpenQuestions lists the permissions of every project that wait for an answer.
+func (t *Tx) OpenQuestions() ([]run.Question, error) { return Questions.where(t, "answer IS NULL") }
+
+// HoldsInForce returns the holds that have not run out, by provider.
+func (t *Tx) HoldsInForce() (map[string]Hold, error) {
+	all, err := Holds.All(t)
+	holds := make(map[string]Hold)
+	for _, hold := range all {
+		if hold.Until.After(t.Now) {
+			holds[hold.Provider] = hold
+		}
+	}
+	return holds, err
+}
+
+// Pending reports whether any decision or job is still to come.
+func (t *Tx) Pending() (pending bool, err error) {
+	err = t.tx.QueryRowContext(t.ctx, `SELECT
+		EXISTS (SELECT 1 FROM jobs) OR
+		EXISTS (SELECT 1 FROM runs WHERE active) OR
+		EXISTS (SELECT 1 FROM requests WHERE status IN ('drafting', 'proposed')) OR
+		EXISTS (SELECT 1 FROM nodes WHERE status = 'review')`).Scan(&pending)
+	return pending, err
+}
