@@ -55,7 +55,7 @@ func (h *Host) connect(ctx context.Context, repo git.Repo) (*Project, error) {
 
 // movedOrNew returns the project whose repository has moved here, or else a new one.
 func movedOrNew(ctx context.Context, tx *state.Tx, repo git.Repo) (state.Project, error) {
-	known, err := tx.AllProjects()
+	known, err := state.Projects.All(tx)
 	for _, record := range known {
 		if !gone(record.GitDir) {
 			continue

@@ -19,6 +19,9 @@ type Host struct {
 	// Serving is set in a process that outlives its calls, where work may go on
 	// in the background and no call may outlast a client's time-out.
 	Serving bool
+	// InRun is the job whose agent started this process, if one did. Such a
+	// process starts nothing itself, since its environment is the agent's.
+	InRun string
 	// Launcher starts the processes that outlive this one.
 	Launcher Launcher
 

@@ -12,6 +12,7 @@ import (
 	"gate/domain/fault"
 	"gate/store/git"
 	"gate/store/home"
+	"gate/store/proc"
 	"gate/store/state"
 )
 
@@ -109,6 +110,11 @@ func (p *Project) Settings() config.Project {
 		}
 	}
 	return config.Project{}
+}
+
+// TakeTurn waits until no other process does the named thing in this project.
+func (p *Project) TakeTurn(ctx context.Context, name string) (done func(), err error) {
+	return proc.TakeTurn(ctx, p.Host.Home.Lock(p.ID+"."+name))
 }
 
 func gone(path string) bool {

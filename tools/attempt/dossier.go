@@ -1,0 +1,92 @@
+package attempt
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"gate/domain/run"
+	"gate/domain/timeline"
+	"gate/store/state"
+	"gate/tools/project"
+)
+
+// A Dossier is everything that is known about a run.
+type Dossier struct {
+	Run       run.Run
+	Step      timeline.Node
+	Plan      timeline.Request
+	Evidence  []Exhibit
+	Questions []run.Question // that wait for an answer
+	Waiting   string         // why it is queued
+}
+
+// An Exhibit is evidence, judged against the step's latest commit.
+type Exhibit struct {
+	run.Evidence
+	Stale bool `json:"stale"`
+}
+
+// Load gathers a run's dossier.
+func Load(ctx context.Context, p *project.Project, runID string) (*Dossier, error) {
+	var d Dossier
+	var latest string
+	err := p.State.Read(ctx, func(tx *state.Tx) (err error) {
+		if d.Run, err = state.Runs.In(tx, p.ID, runID); err != nil {
+			return err
+		}
+		latest, err = d.read(tx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i := range d.Evidence {
+		d.Evidence[i].Stale = isStale(ctx, p, d.Evidence[i].Evidence, latest)
+	}
+	return &d, nil
+}
+
+func (d *Dossier) read(tx *state.Tx) (latestCommit string, err error) {
+	var stepErr, planErr error
+	d.Step, stepErr = state.Nodes.Get(tx, d.Run.StepID)
+	d.Plan, planErr = state.Requests.Get(tx, d.Run.PlanID)
+	attempts, attemptsErr := tx.RunsOfStep(d.Run.StepID)
+	evidence, evidenceErr := tx.EvidenceOfStep(d.Run.StepID)
+	questions, questionsErr := tx.OpenQuestions()
+	holds, holdsErr := tx.HoldsInForce()
+
+	for _, r := range attempts {
+		if r.Commit != "" {
+			latestCommit = r.Commit
+		}
+	}
+	for _, e := range evidence {
+		// A run that only merges what the human approved rests on the evidence of that approval.
+		if e.RunID == d.Run.ID || d.Run.Endorsed != "" && e.RunID == d.Run.ParentID {
+			d.Evidence = append(d.Evidence, Exhibit{Evidence: e})
+		}
+	}
+	d.Questions = slices.DeleteFunc(questions, func(q run.Question) bool { return q.RunID != d.Run.ID })
+	if hold, held := holds[d.Run.Provider]; d.Run.Status == run.Queued {
+		d.Waiting = "It waits for a free place among the runs that max_parallel allows."
+		if held {
+			d.Waiting = "It is held until " + hold.Until.Format(time.RFC3339) + ": " + hold.Reason
+		}
+	}
+	return latestCommit, errors.Join(stepErr, planErr, attemptsErr, evidenceErr, questionsErr, holdsErr)
+}
+
+// isStale ties evidence to its commit. What an agent said of uncommitted work
+// holds for as long as the files in its scope are what they were.
+func isStale(ctx context.Context, p *project.Project, e run.Evidence, latest string) bool {
+	if latest == "" || e.Snapshot == "" {
+		return latest != "" && e.Commit != latest
+	}
+	changed, err := p.Repo.ChangedFiles(ctx, e.Snapshot, latest)
+	if len(e.Files) == 0 {
+		return err != nil || len(changed) > 0
+	}
+	return err != nil || slices.ContainsFunc(changed, e.Files.Covers)
+}

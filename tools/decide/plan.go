@@ -1,0 +1,175 @@
+package decide
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+
+	"gate/domain/agent"
+	"gate/domain/board"
+	"gate/domain/fault"
+	"gate/domain/timeline"
+	"gate/providers"
+	"gate/store/state"
+	"gate/tools/attempt"
+	"gate/tools/project"
+	"gate/tools/proposal"
+)
+
+// A PlanReview is what a human is shown of a plan.
+type PlanReview struct {
+	Project   *project.Project
+	Request   timeline.Request
+	Timeline  *timeline.Timeline // as it is now
+	Staleness timeline.Staleness
+	AutoRun   bool
+
+	Agent        agent.Profile // that would run the steps; no name if there is none
+	AgentProblem string
+
+	Replaced []*timeline.Node // what accepting would remove
+	Obstacle error            // why it cannot be accepted as the timeline now is
+}
+
+// ReviewPlan gathers the review of a planning request.
+func ReviewPlan(ctx context.Context, host *project.Host, id string) (*PlanReview, error) {
+	p, request, err := projectOf(ctx, host, state.Requests, id, func(r timeline.Request) string { return r.ProjectID })
+	if err != nil {
+		return nil, err
+	}
+	review := &PlanReview{Project: p, Request: request, Agent: request.Agent}
+	if request.Status == timeline.Proposed {
+		review.chooseAgent(ctx)
+	}
+	if review.Staleness, err = proposal.Staleness(ctx, p, &request); err != nil {
+		return nil, err
+	}
+	return review, p.State.Read(ctx, review.read)
+}
+
+// chooseAgent goes by the settings of this moment, so that the human can change them and reload.
+func (r *PlanReview) chooseAgent(ctx context.Context) {
+	p, settings := r.Project, r.Project.Settings()
+	var err error
+	if r.Agent, err = providers.NewRoster(p.Host.Home.CacheDir(), p.Config).Choose(ctx, settings, r.Request.Provider, r.Request.Model); err != nil {
+		// An agent that is named can still be installed after the plan is accepted.
+		r.Agent, r.AgentProblem = p.Config.Profile(cmp.Or(r.Request.Provider, settings.Provider, p.Config.Provider), settings), err.Error()
+		r.Agent.Model = cmp.Or(r.Request.Model, r.Agent.Model)
+	}
+}
+
+func (r *PlanReview) read(tx *state.Tx) (err error) {
+	if r.Request, err = state.Requests.Get(tx, r.Request.ID); err != nil {
+		return err
+	}
+	if r.Timeline, err = tx.Timeline(r.Project.ID); err != nil {
+		return err
+	}
+	_, unmarked := state.AutoRuns.Get(tx, r.Request.ID)
+	if r.AutoRun = unmarked == nil; r.Request.Status == timeline.Proposed {
+		r.Replaced, r.Obstacle = r.Timeline.Replaced(r.Request.Nodes, r.Request.Target())
+	}
+	return nil
+}
+
+// Digest covers what a decision on the plan rests on.
+func (r *PlanReview) Digest() string {
+	return digestOf(struct {
+		Request  timeline.Request
+		Agent    agent.Profile
+		Replaced []*timeline.Node
+	}{r.Request, r.Agent, r.Replaced})
+}
+
+func (r *PlanReview) confirm(tx *state.Tx, digest string) error {
+	if err := r.read(tx); err != nil {
+		return err
+	}
+	if r.Request.Status != timeline.Proposed {
+		return fault.New(fault.Conflict, "the plan is %s, so nothing was decided; look at it again", r.Request.Status)
+	}
+	if r.Digest() != digest {
+		return errChanged
+	}
+	return nil
+}
+
+// Accept puts the plan on the timeline. With autoRun, its steps start by themselves.
+func (r *PlanReview) Accept(ctx context.Context, digest string, autoRun bool) error {
+	err := record(ctx, r.Project, func(tx *state.Tx) error {
+		if err := r.confirm(tx, digest); err != nil || r.Obstacle != nil {
+			return cmp.Or(err, r.Obstacle)
+		}
+		for _, n := range r.Replaced {
+			if err := state.Nodes.Delete(tx, n.ID); err != nil {
+				return err
+			}
+		}
+		for _, n := range r.Request.Nodes {
+			if err := state.Nodes.Put(tx, n); err != nil {
+				return err
+			}
+		}
+		r.Request.Status, r.Request.Agent = timeline.Accepted, r.Agent
+		if autoRun && r.Agent.Name != "" {
+			if err := state.AutoRuns.Put(tx, state.Mark{ID: r.Request.ID, ProjectID: r.Project.ID}); err != nil {
+				return err
+			}
+		}
+		if err := proposal.Save(tx, r.Request, "planning.accepted"); err != nil {
+			return err
+		}
+		return errors.Join(proposal.FollowWork(tx, r.Request.FeatureID), r.startIssue(tx))
+	})
+	if err != nil {
+		return err
+	}
+	// The branch keeps the plan's commit from being lost. Each step sees to it again, and reports a failure.
+	if _, _, err := attempt.Gather(ctx, r.Project, &r.Request, nil); err != nil {
+		slog.Warn("the plan's branch was not made", "cause", err)
+	}
+	return nil
+}
+
+func (r *PlanReview) startIssue(tx *state.Tx) error {
+	if r.Request.SourceType != timeline.FromIssue {
+		return nil
+	}
+	issue, err := state.Issues.Get(tx, r.Request.SourceID)
+	if err != nil || issue.Status != board.IssueOpen {
+		return err
+	}
+	issue.Status, issue.UpdatedAt = board.IssueInProgress, tx.Now
+	return errors.Join(state.Issues.Put(tx, issue), tx.Record(issue.ProjectID, "issue.updated", issue.ID, string(issue.Status)+": "+issue.Title))
+}
+
+// Reject turns the plan down. The reason reaches its author as feedback.
+func (r *PlanReview) Reject(ctx context.Context, digest, reason string) error {
+	reason, err := cleanWords(reason)
+	if err != nil {
+		return err
+	}
+	return record(ctx, r.Project, func(tx *state.Tx) error {
+		if err := r.confirm(tx, digest); err != nil {
+			return err
+		}
+		r.Request.Status, r.Request.Feedback = timeline.Rejected, reason
+		return proposal.Save(tx, r.Request, "planning.rejected")
+	})
+}
+
+// Lock protects a node of the timeline from later plans, or lifts that.
+func (r *PlanReview) Lock(ctx context.Context, nodeID string, locked bool) error {
+	return record(ctx, r.Project, func(tx *state.Tx) error {
+		n, err := state.Nodes.In(tx, r.Project.ID, nodeID)
+		if err != nil || n.Locked == locked {
+			return err
+		}
+		event := "node.unlocked"
+		if n.Locked = locked; locked {
+			event = "node.locked"
+		}
+		return errors.Join(state.Nodes.Put(tx, n), tx.Record(n.ProjectID, event, n.ID, n.Key+": "+n.Title))
+	})
+}

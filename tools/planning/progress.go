@@ -1,0 +1,70 @@
+package planning
+
+import (
+	"context"
+	"slices"
+
+	"gate/domain/timeline"
+	"gate/store/state"
+	"gate/tools/project"
+)
+
+// Progress is how far an accepted plan has come.
+type Progress struct {
+	ID       string          `json:"id"`
+	Title    string          `json:"title"`
+	Branch   string          `json:"branch"`
+	Status   timeline.Status `json:"status"`
+	Approved int             `json:"approved"`
+	Steps    []Step          `json:"steps"`
+}
+
+// Recent returns the progress of up to limit plans: the unfinished ones first, and then the latest.
+func Recent(ctx context.Context, p *project.Project, limit int) ([]Progress, error) {
+	return state.Get(ctx, p.State, func(tx *state.Tx) ([]Progress, error) {
+		line, err := tx.Timeline(p.ID)
+		if err != nil {
+			return nil, err
+		}
+		var plans []Progress
+		steps := map[string][]*timeline.Node{}
+		for step := range line.Steps() {
+			if steps[step.PlanID] == nil {
+				plans = append(plans, Progress{ID: step.PlanID})
+			}
+			steps[step.PlanID] = append(steps[step.PlanID], step)
+		}
+		for i := range plans {
+			plans[i].Status = line.Summary(steps[plans[i].ID])
+		}
+		slices.Reverse(plans)
+		plans = unfinishedFirst(plans, func(plan Progress) timeline.Status { return plan.Status })
+		plans = plans[:min(len(plans), limit)]
+		for i := range plans {
+			plan := &plans[i]
+			request, err := state.Requests.Get(tx, plan.ID)
+			if err != nil {
+				return nil, err
+			}
+			plan.Title, plan.Branch = request.Title(), request.Branch
+			for _, step := range steps[plan.ID] {
+				if plan.Steps = append(plan.Steps, stepOf(line, step, p.Config.Limits.Attempts)); step.Status == timeline.Approved {
+					plan.Approved++
+				}
+			}
+		}
+		return plans, nil
+	})
+}
+
+func unfinishedFirst[T any](items []T, status func(T) timeline.Status) []T {
+	var unfinished, finished []T
+	for _, item := range items {
+		if status(item) == timeline.Approved {
+			finished = append(finished, item)
+		} else {
+			unfinished = append(unfinished, item)
+		}
+	}
+	return append(unfinished, finished...)
+}

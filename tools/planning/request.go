@@ -1,0 +1,120 @@
+package planning
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"gate/domain/graph"
+	"gate/domain/text"
+	"gate/domain/timeline"
+	"gate/store/state"
+	"gate/tools/jobs"
+	"gate/tools/project"
+	"gate/tools/proposal"
+	"gate/tools/tool"
+)
+
+// A Result is a planning request as tools show it.
+type Result struct {
+	ID           string                 `json:"id"`
+	Status       timeline.RequestStatus `json:"status"`
+	ReviewURL    string                 `json:"reviewUrl"`
+	Next         string                 `json:"next"`
+	SourceType   timeline.SourceType    `json:"sourceType"`
+	SourceID     string                 `json:"sourceId"`
+	Goal         string                 `json:"goal"`
+	Branch       string                 `json:"branch"`
+	SupersedesID string                 `json:"supersedesId,omitempty"`
+	ReplacedBy   string                 `json:"replacedBy,omitempty"`
+	Staleness    timeline.Staleness     `json:"staleness"`
+	Feedback     string                 `json:"feedback,omitempty"`
+	Error        string                 `json:"error,omitempty"`
+	Lint         []timeline.Finding     `json:"lint"`
+	Plan         *timeline.Plan         `json:"plan,omitempty"`
+	Impact       *graph.Impact          `json:"impact,omitempty"`
+	Provenance   timeline.Provenance    `json:"provenance"`
+	Truncated    bool                   `json:"truncated"` // the page has the whole
+}
+
+const maxStaleFiles = 200
+
+func resultOf(r *timeline.Request, page project.Page, staleness timeline.Staleness) Result {
+	result := Result{
+		ID: r.ID, Status: r.Status, ReviewURL: page.Plan(r.ID), Next: nextFor(r, staleness), SourceType: r.SourceType, SourceID: r.SourceID,
+		Goal: text.Head(r.Goal, 2000), Branch: r.Branch, SupersedesID: r.SupersedesID(), ReplacedBy: r.ReplacedBy,
+		Staleness: staleness, Feedback: r.Feedback, Error: r.Error, Lint: r.Lint, Provenance: r.Provenance,
+	}
+	if len(r.Nodes) > 0 {
+		result.Impact = &r.Impact
+		result.Plan, result.Truncated = fitPlan(r.Plan)
+	}
+	if len(staleness.Files) > maxStaleFiles {
+		result.Staleness.Files, result.Truncated = staleness.Files[:maxStaleFiles], true
+	}
+	return result
+}
+
+func fitPlan(plan timeline.Plan) (_ *timeline.Plan, cut bool) {
+	room, fitted := tool.MaxListBytes/2, &timeline.Plan{}
+	for _, milestone := range plan.Milestones {
+		if room <= 0 {
+			return fitted, true
+		}
+		steps := tool.Fit(milestone.Steps, room)
+		cut, milestone.Steps = cut || len(steps) < len(milestone.Steps), steps
+		encoded, _ := json.Marshal(milestone) // it came from JSON
+		room -= len(encoded)
+		fitted.Milestones = append(fitted.Milestones, milestone)
+	}
+	return fitted, cut
+}
+
+func nextFor(r *timeline.Request, staleness timeline.Staleness) string {
+	switch {
+	case r.Status == timeline.Drafting:
+		return "An agent is drafting. Call planning_get to wait for it."
+	case r.Status == timeline.DraftFailed:
+		return "Drafting failed; see error. Call planning_reground, with a plan of your own if you like."
+	case r.ReplacedBy != "":
+		return "A later request replaced this one. Call planning_get with replacedBy."
+	case r.Status == timeline.Rejected:
+		return "Rejected. Read feedback, and call planning_reground with a better plan if one is wanted."
+	case r.Status == timeline.Proposed:
+		return "Show the human reviewUrl (they pair a browser once with `gate open`). Only they can accept; planning_get with waitSeconds waits for that."
+	case staleness.State == timeline.Stale:
+		return "Accepted, but files that it rests on have changed. If steps remain, consider planning_reground."
+	}
+	return "Accepted. Follow it with timeline_get; start ready steps with step_start, or do one yourself with step_claim."
+}
+
+type getInput struct {
+	PlanningID  string `json:"planningId"`
+	WaitSeconds *int   `json:"waitSeconds,omitempty" jsonschema:"minimum=0,maximum=600"`
+	tool.InProject
+}
+
+// planningGet waits for a draft unasked, and for the human only when told to.
+func planningGet(ctx context.Context, p *project.Project, in getInput) (Result, error) {
+	if in.WaitSeconds == nil {
+		return await(ctx, p, in.PlanningID, jobs.DefaultWaitSeconds, timeline.Drafting)
+	}
+	return await(ctx, p, in.PlanningID, *in.WaitSeconds, timeline.Drafting, timeline.Proposed)
+}
+
+// await returns the request once it has left its present status, if that is among those to wait in.
+func await(ctx context.Context, p *project.Project, id string, seconds int, waitIn ...timeline.RequestStatus) (Result, error) {
+	var r timeline.Request
+	err := jobs.Await(ctx, p, seconds, func(tx *state.Tx) (subject string, err error) {
+		before := r.Status
+		if r, err = state.Requests.In(tx, p.ID, id); err != nil || !slices.Contains(waitIn, r.Status) || before != "" && before != r.Status {
+			return "", err
+		}
+		return "The plan is " + string(r.Status), nil
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	staleness, err := proposal.Staleness(ctx, p, &r)
+	return resultOf(&r, p.Host.Page(ctx), staleness), err
+}

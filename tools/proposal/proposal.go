@@ -1,0 +1,111 @@
+// Package proposal is the one path from a plan, whoever wrote it, to a
+// proposal that waits for the human.
+package proposal
+
+import (
+	"context"
+
+	"gate/domain/board"
+	"gate/domain/timeline"
+	"gate/store/state"
+	"gate/tools/grounding"
+	"gate/tools/project"
+)
+
+// impactLimit bounds each list of a plan's stored impact.
+const impactLimit = 25
+
+// Ground validates a plan, and gives the request its nodes, impact and lint.
+// Problems are the faults that are known of the plan already.
+func Ground(ctx context.Context, p *project.Project, r *timeline.Request, plan timeline.Plan, problems ...string) error {
+	line, err := state.Get(ctx, p.State, func(tx *state.Tx) (*timeline.Timeline, error) { return tx.Timeline(p.ID) })
+	if err != nil {
+		return err
+	}
+	if r.Nodes, err = line.Draft(plan, r.Target(), state.NewID, problems...); err != nil {
+		return err
+	}
+	files, err := p.Repo.Paths(ctx, r.Provenance.Commit)
+	if err != nil {
+		return err
+	}
+	if r.Impact, err = grounding.Impact(ctx, p, r.Provenance.Commit, r.Scope().Among(files), impactLimit); err != nil {
+		return err
+	}
+	ground := timeline.Ground{Files: files}
+	for _, dependent := range r.Impact.Dependents {
+		if dependent.Depth == 1 {
+			ground.Dependents = append(ground.Dependents, dependent.Path)
+		}
+	}
+	for _, test := range r.Impact.Tests {
+		ground.Tests = append(ground.Tests, test.Path)
+	}
+	r.Status, r.Plan, r.Lint = timeline.Proposed, plan, line.Lint(r.Nodes, ground)
+	return nil
+}
+
+// Store saves a request that is drafting or proposed, in place of any earlier
+// one for its source. A proposal stands until its replacement is one too.
+func Store(tx *state.Tx, r timeline.Request) error {
+	if r.FeatureID != "" {
+		if err := startPlanning(tx, r.FeatureID); err != nil {
+			return err
+		}
+	}
+	rivals, err := tx.RequestsFor(r.SourceID)
+	if err != nil {
+		return err
+	}
+	for _, rival := range rivals {
+		if rival.ID == r.ID || rival.Status != timeline.Drafting && rival.Status != r.Status {
+			continue
+		}
+		rival.Status, rival.ReplacedBy = timeline.Rejected, r.ID
+		if err := Save(tx, rival, "planning.replaced"); err != nil {
+			return err
+		}
+	}
+	if r.Status == timeline.Drafting {
+		return Save(tx, r, "planning.requested")
+	}
+	events := []string{"planning.proposed"}
+	if r.SourceType == timeline.FromMilestone {
+		events = append(events, "milestone.expansion.proposed")
+	}
+	if r.SupersedesID() != "" {
+		events = append(events, "planning.regrounded")
+	}
+	return Save(tx, r, events...)
+}
+
+// Save stores a request together with the events that tell of its change.
+func Save(tx *state.Tx, r timeline.Request, events ...string) error {
+	for _, event := range events {
+		if err := tx.Record(r.ProjectID, event, r.ID, r.Title()); err != nil {
+			return err
+		}
+	}
+	return state.Requests.Put(tx, r)
+}
+
+// Fail ends a draft that is still under way.
+func Fail(tx *state.Tx, id, reason string) error {
+	r, err := state.Requests.Get(tx, id)
+	if err != nil || r.Status != timeline.Drafting {
+		return err
+	}
+	r.Status, r.Error = timeline.DraftFailed, reason
+	return Save(tx, r, "planning.failed")
+}
+
+func startPlanning(tx *state.Tx, featureID string) error {
+	feature, err := state.Features.Get(tx, featureID)
+	if err != nil {
+		return err
+	}
+	if err := feature.RequireActive(); err != nil || feature.Status != board.Idea {
+		return err
+	}
+	return MoveFeature(tx, &feature, board.Planning)
+}

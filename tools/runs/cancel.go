@@ -1,0 +1,43 @@
+package runs
+
+import (
+	"context"
+	"time"
+
+	"gate/domain/fault"
+	"gate/domain/run"
+	"gate/store/proc"
+	"gate/store/state"
+	"gate/tools/attempt"
+	"gate/tools/jobs"
+	"gate/tools/tool"
+)
+
+type cancelInput struct {
+	RunID string `json:"runId"`
+	tool.Keyed
+}
+
+// cancelGrace is how long a worker gets to end its agent in good order.
+const cancelGrace = 3 * time.Second
+
+func stepCancel(ctx context.Context, c *tool.Command, in cancelInput) (Result, error) {
+	cancelled, err := tool.Commit(ctx, c, func(tx *state.Tx) (Result, error) {
+		r, err := state.Runs.In(tx, c.ID, in.RunID)
+		if err == nil {
+			err = attempt.End(tx, &r, run.Cancelled, fault.New(fault.Cancelled, "the run was cancelled, and its work is kept; step_start continues from it"))
+		}
+		return receipt(&r), err
+	})
+	if err != nil {
+		return cancelled, err
+	}
+	if cancelled.Status == run.Cancelled {
+		for deadline := time.Now().Add(cancelGrace); proc.Held(c.Host.Home.Lock(in.RunID)) && time.Now().Before(deadline); {
+			time.Sleep(20 * time.Millisecond)
+		}
+		jobs.Kill(in.RunID)
+	}
+	jobs.Settle(ctx, c.Project)
+	return await(ctx, c.Project, in.RunID, 0)
+}

@@ -1,0 +1,95 @@
+package runs
+
+import (
+	"context"
+	"fmt"
+
+	"gate/domain/fault"
+	"gate/domain/run"
+	"gate/domain/timeline"
+	"gate/store/state"
+	"gate/tools/attempt"
+	"gate/tools/jobs"
+	"gate/tools/tool"
+)
+
+type startInput struct {
+	StepID string `json:"stepId,omitempty"`
+	tool.Keyed
+}
+
+type startResult struct {
+	Runs []startedRun `json:"runs"`
+	tool.Cut
+}
+
+type startedRun struct {
+	ID        string     `json:"id"`
+	StepID    string     `json:"stepId"`
+	Key       string     `json:"key"`
+	Status    run.Status `json:"status"`
+	ReviewURL string     `json:"reviewUrl"`
+}
+
+func stepStart(ctx context.Context, c *tool.Command, in startInput) (startResult, error) {
+	// A dead worker's step looks as if it were running until it is reaped.
+	if err := jobs.Reconcile(ctx, c.Host); err != nil {
+		return startResult{}, err
+	}
+	page := c.Host.Page(ctx)
+	return jobs.Commit(ctx, c, func(tx *state.Tx) (result startResult, err error) {
+		steps, err := stepsToStart(tx, c, in.StepID)
+		if err != nil {
+			return result, err
+		}
+		plans := map[string]*timeline.Request{}
+		for _, step := range steps {
+			if plans[step.PlanID] == nil {
+				plan, err := state.Requests.Get(tx, step.PlanID)
+				if err != nil {
+					return result, err
+				}
+				plans[step.PlanID] = &plan
+			}
+			plan := plans[step.PlanID]
+			if plan.Agent.Name == "" {
+				return result, fault.New(fault.ProviderUnavailable,
+					"no agent was installed when the plan of %s was accepted; do the step yourself with step_claim, or install one and call planning_reground", step.Key)
+			}
+			r := attempt.New(tx, plan, step, plan.Agent.Name)
+			if err := attempt.Move(tx, &r, run.Queued); err != nil {
+				return result, err
+			}
+			result.Runs = append(result.Runs, startedRun{r.ID, step.ID, step.Key, r.Status, page.Run(r.ID)})
+		}
+		result.Runs, result.Cut = tool.Page(result.Runs, tool.Paging{})
+		if result.Next = fmt.Sprintf("Queued %d. Follow with run_get or timeline_get.", len(steps)); len(steps) == 0 {
+			result.Next = "No step is ready. timeline_get says what each waits for; a failed one needs its stepId."
+		}
+		return result, nil
+	})
+}
+
+// stepsToStart returns the named step if it may start, or without a name every ready one.
+func stepsToStart(tx *state.Tx, c *tool.Command, stepID string) (steps []*timeline.Node, err error) {
+	line, err := tx.Timeline(c.ID)
+	if err != nil {
+		return nil, err
+	}
+	if stepID == "" {
+		for step := range line.Steps() {
+			if line.Status(step) == timeline.Ready {
+				steps = append(steps, step)
+			}
+		}
+		return steps, nil
+	}
+	step := line.Node(stepID)
+	if step == nil || !step.IsStep() {
+		return nil, fault.New(fault.NotFound, "the timeline has no step with the id %q; timeline_get lists those that the human has accepted", stepID)
+	}
+	if reason := attempt.Blocker(line, step, c.Config.Limits.Attempts); reason != "" {
+		return nil, fault.New(fault.StepBlocked, "%s may not start, because %s; timeline_get shows what may", step.Key, reason)
+	}
+	return []*timeline.Node{step}, nil
+}

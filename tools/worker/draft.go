@@ -1,0 +1,99 @@
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"slices"
+
+	"gate/domain/agent"
+	"gate/domain/fault"
+	"gate/domain/prompt"
+	"gate/domain/schema"
+	"gate/domain/timeline"
+	"gate/store/state"
+	"gate/tools/project"
+	"gate/tools/proposal"
+)
+
+// draft has an agent write a plan, in a throwaway folder and from the capsule alone.
+func draft(ctx context.Context, p *project.Project, id string, log *transcript) error {
+	request, ask, err := loadDraft(ctx, p, id)
+	if err != nil {
+		return err
+	}
+	folder := p.Host.Home.Scratch(id)
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	contract, err := json.Marshal(schema.Strict(timeline.Contract()))
+	if err != nil {
+		return err
+	}
+	c, err := converse(ctx, p, log, agent.Request{
+		Profile: request.Provenance.Drafter, Dir: folder, Job: id, Schema: contract,
+		Permit: func(_ context.Context, permission agent.Permission) bool { return permission.Action == agent.Read },
+	}, tally{})
+	if err != nil {
+		return err
+	}
+	defer c.close()
+
+	err = askForPlan(ctx, p, c, &request, ask.String())
+	if err != nil && slices.Contains(worthAskingAgain, fault.From(err).Code) {
+		log.note("Asking again: %v", err)
+		err = askForPlan(ctx, p, c, &request, prompt.Redraft(err))
+	}
+	if err != nil {
+		return err
+	}
+	request.Provenance.Usage = c.total().Usage
+	return p.State.Write(ctx, func(tx *state.Tx) error {
+		if now, err := state.Requests.Get(tx, id); err != nil || now.Status != timeline.Drafting {
+			return err // it was replaced meanwhile
+		}
+		return proposal.Store(tx, request)
+	})
+}
+
+// worthAskingAgain are the faults of an answer, as against those of the agent.
+var worthAskingAgain = []fault.Code{fault.ProviderOutputInvalid, fault.ProviderOutputIncomplete, fault.PlanInvalid, fault.ExpansionConflict}
+
+func askForPlan(ctx context.Context, p *project.Project, c *conversation, request *timeline.Request, question string) error {
+	answer, err := c.say(ctx, question)
+	if err != nil {
+		return err
+	}
+	plan, problems, err := timeline.ReadAnswer(answer)
+	if err != nil {
+		return err
+	}
+	return proposal.Ground(ctx, p, request, plan, problems...)
+}
+
+func loadDraft(ctx context.Context, p *project.Project, id string) (request timeline.Request, ask prompt.Draft, err error) {
+	err = p.State.Read(ctx, func(tx *state.Tx) error {
+		if request, err = state.Requests.Get(tx, id); err != nil {
+			return err
+		}
+		capsule, capsuleErr := state.Capsules.Get(tx, request.Provenance.CapsuleID)
+		earlier, earlierErr := tx.RequestsFor(request.SourceID)
+		line, lineErr := tx.Timeline(p.ID)
+
+		target := request.Target()
+		ask = prompt.Draft{Goal: request.Goal, Capsule: capsule.Text, Milestone: line.Node(target.MilestoneID)}
+		for step := range line.Steps() {
+			if len(ask.Existing) < maxListed && (step.MilestoneID == target.MilestoneID || slices.Contains(target.Supersedes, step.PlanID)) {
+				ask.Existing = append(ask.Existing, step)
+			}
+		}
+		for _, r := range earlier {
+			if r.Feedback != "" {
+				ask.Feedback = append(ask.Feedback, r.Feedback)
+			}
+		}
+		return errors.Join(capsuleErr, earlierErr, lineErr)
+	})
+	return request, ask, err
+}
