@@ -38,6 +38,8 @@ require (
 	gonum.org/v1/gonum v0.17.0
 )
 
+require github.com/creack/pty v1.1.24 // indirect
+
 require (
 	github.com/bahlo/generic-list-go v0.2.0 // indirect
 	github.com/buger/jsonparser v1.1.2 // indirect

@@ -31,6 +31,8 @@ func NewMCP(host *project.Host, tools Tools) *mcp.Server {
 	for _, t := range tools {
 		server.AddTool(describe(t), handler(host, t))
 	}
+	addPrompts(server, tools)
+	addResources(server, host, tools)
 	return server
 }
 
@@ -51,6 +53,9 @@ func handler(host *project.Host, t tool.Tool) mcp.ToolHandler {
 		result, err := t.Call(ctx, host, request.Params.Arguments)
 		if err != nil {
 			return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: err.Error()}}}, nil
+		}
+		if offer := offerReview(ctx, request, t, result); offer != nil {
+			return offer, nil
 		}
 		// Some clients show the model only the text, others only the structure.
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(result)}}, StructuredContent: result}, nil

@@ -7,12 +7,15 @@ import (
 
 	"gate/domain/fault"
 	"gate/domain/text"
+	"gate/tools/board"
 	"gate/tools/memory"
+	"gate/tools/planning"
+	"gate/tools/runs"
 	"gate/tools/tool"
 )
 
 // Toolsets is the table of every tool.
-var Toolsets = []tool.Set{memory.Set}
+var Toolsets = []tool.Set{memory.Set, planning.Set, runs.Set, board.Set}
 
 // A Selection narrows the table.
 type Selection struct {

@@ -5,12 +5,10 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"gate/domain/agent"
 	"gate/domain/text"
 	"gate/server"
 	"gate/tools/tool"
@@ -50,10 +48,8 @@ func (a *app) callCommand() *cobra.Command {
 	}
 }
 
-func inRun() bool { return os.Getenv(agent.RunVariable) != "" }
-
 func (a *app) call(ctx context.Context, name string, arguments []byte) (json.RawMessage, error) {
-	tools, err := server.Select(server.Selection{InRun: inRun()})
+	tools, err := server.Select(server.Selection{InRun: a.host.InRun != ""})
 	if err != nil {
 		return nil, err
 	}

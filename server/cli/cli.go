@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"gate/domain/agent"
 	"gate/domain/fault"
 	"gate/domain/text"
 	"gate/server"
@@ -71,7 +72,7 @@ func (a *app) locate() error {
 		dir = string(os.PathSeparator) // the folder is gone, but calls can still name their project
 	}
 	data, err := home.Locate()
-	a.host = &project.Host{Home: data, Dir: dir}
+	a.host = &project.Host{Home: data, Dir: dir, InRun: os.Getenv(agent.RunVariable), Launcher: server.Launcher{Home: data}}
 	return err
 }
 
@@ -96,7 +97,14 @@ func (a *app) root() *cobra.Command {
 	}
 	group("Serve",
 		a.mcpCommand(),
+		a.serveCommand(),
 		a.callCommand(),
+		a.tokenCommand(),
+	)
+	group("Plans and runs",
+		a.openCommand(),
+		a.statusCommand(),
+		a.logsCommand(),
 	)
 	group("Memory",
 		a.indexCommand(),
@@ -105,8 +113,10 @@ func (a *app) root() *cobra.Command {
 		a.impactCommand(),
 	)
 	group("Set-up and care",
+		a.gcCommand(),
 		a.versionCommand(),
 	)
+	root.AddCommand(a.workerCommand(), a.pageCommand())
 	return root
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 func (a *app) mcpCommand() *cobra.Command {
-	selection := server.Selection{InRun: inRun()}
+	var selection server.Selection
 	command := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve MCP over standard input and output",
@@ -16,6 +16,7 @@ func (a *app) mcpCommand() *cobra.Command {
   gate mcp --toolsets memory --read-only`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			selection.InRun = a.host.InRun != ""
 			tools, err := server.Select(selection)
 			if err != nil {
 				return err

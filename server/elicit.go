@@ -1,0 +1,42 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"gate/domain/timeline"
+	"gate/tools/planning"
+	"gate/tools/tool"
+)
+
+const (
+	// firstStatelessProtocol asks for input through a result; earlier ones, through a request.
+	firstStatelessProtocol = "2026-07-28"
+	// offerPatience keeps an unanswered offer from holding the result past a client's time-out.
+	offerPatience = 10 * time.Second
+)
+
+// offerReview offers a new proposal's link to a client that can open one. The
+// answer decides nothing. A result that it returns makes the client call
+// again, and the idempotency key then replays the proposal.
+func offerReview(ctx context.Context, request *mcp.CallToolRequest, t tool.Tool, result json.RawMessage) *mcp.CallToolResult {
+	client := request.ClientCapabilities()
+	if t.ReadOnly || client == nil || client.Elicitation == nil || client.Elicitation.URL == nil || len(request.Params.InputResponses) > 0 {
+		return nil
+	}
+	var plan planning.Result
+	if json.Unmarshal(result, &plan) != nil || plan.Status != timeline.Proposed || plan.ReviewURL == "" {
+		return nil
+	}
+	offer := &mcp.ElicitParams{Mode: "url", URL: plan.ReviewURL, ElicitationID: plan.ID, Message: "A plan waits for your review."}
+	if request.ProtocolVersion() >= firstStatelessProtocol {
+		return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{"review": offer}}
+	}
+	ctx, cancel := context.WithTimeout(ctx, offerPatience)
+	defer cancel()
+	_, _ = request.Session.Elicit(ctx, offer) // the result has the link too
+	return nil
+}

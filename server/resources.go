@@ -1,0 +1,51 @@
+package server
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"gate/domain/capsule"
+	"gate/store/state"
+	"gate/tools/project"
+)
+
+const capsulesURI = "gate://capsules/"
+
+func addResources(server *mcp.Server, host *project.Host, tools Tools) {
+	if timeline, err := tools.Find("timeline_get"); err == nil {
+		resource := &mcp.Resource{
+			URI: "gate://timeline", Name: "timeline", MIMEType: "application/json", Description: "The accepted milestones and steps of this repository.",
+		}
+		server.AddResource(resource, func(ctx context.Context, _ *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
+			result, err := timeline.Call(ctx, host, nil)
+			return contents(resource.URI, resource.MIMEType, string(result), err)
+		})
+	}
+	if slices.Contains(tools.Names(), "memory_search") {
+		template := &mcp.ResourceTemplate{
+			URITemplate: capsulesURI + "{id}", Name: "capsule", MIMEType: "text/markdown", Description: "A stored capsule, by the id from memory_context or a plan's provenance.",
+		}
+		server.AddResourceTemplate(template, func(ctx context.Context, request *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
+			stored, err := storedCapsule(ctx, host, strings.TrimPrefix(request.Params.URI, capsulesURI))
+			return contents(request.Params.URI, template.MIMEType, stored.Text, err)
+		})
+	}
+}
+
+func storedCapsule(ctx context.Context, host *project.Host, id string) (capsule.Capsule, error) {
+	store, err := host.State(ctx)
+	if err != nil {
+		return capsule.Capsule{}, err
+	}
+	return state.Get(ctx, store, func(tx *state.Tx) (capsule.Capsule, error) { return state.Capsules.Get(tx, id) })
+}
+
+func contents(uri, mimeType, text string, err error) (*mcp.ReadResourceResult, error) {
+	if err != nil {
+		return nil, protocolError(err)
+	}
+	return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: uri, MIMEType: mimeType, Text: text}}}, nil
+}

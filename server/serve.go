@@ -1,0 +1,188 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"gate/domain/fault"
+	"gate/server/page"
+	"gate/store/proc"
+	"gate/store/state"
+	"gate/tools/jobs"
+	"gate/tools/project"
+)
+
+// DefaultAddress is where Gate listens unless it is taken.
+const DefaultAddress = "127.0.0.1:4177"
+
+const (
+	anyPort = "127.0.0.1:0"
+	// tick is how soon a server notices a dead worker, an expired claim or the end of a hold.
+	tick = time.Second
+	// idleLife is how long the page that started on demand outlives its last use.
+	idleLife = 10 * time.Minute
+)
+
+// Serve serves MCP, the HTTP API and the page until ctx ends. An empty address
+// means the default, or another port if that is taken. Ready is told the URL.
+func Serve(ctx context.Context, host *project.Host, address string, ready func(url string)) error {
+	handler, err := fullHandler(host)
+	if err != nil {
+		return err
+	}
+	post := pagePost{host.Home}
+	listener, lock, err := listenAtPost(ctx, post, address)
+	if err != nil {
+		return err
+	}
+	if lock != nil {
+		defer lock.Release()
+	}
+	host.Serving, host.Launcher = true, Launcher{Home: host.Home, Own: urlOf(listener)}
+	ready(urlOf(listener))
+	return run(ctx, host, listener, handler, func() bool { return false })
+}
+
+// listenAtPost listens, and takes the page's post unless another server has it at another address.
+func listenAtPost(ctx context.Context, post pagePost, address string) (net.Listener, *proc.Lock, error) {
+	done, err := post.takeTurn(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer done()
+	candidates := []string{address}
+	if address == "" {
+		candidates = []string{DefaultAddress, anyPort}
+	}
+	if post.held() && post.address() == "http://"+candidates[0] {
+		askToLeave(post)
+	}
+	listener, err := listen(ctx, candidates...)
+	if err != nil {
+		return nil, nil, err
+	}
+	lock, err := post.take()
+	if errors.Is(err, proc.ErrLocked) {
+		return listener, nil, nil
+	} else if err == nil {
+		err = post.publish(urlOf(listener))
+	}
+	return listener, lock, err
+}
+
+// askToLeave has a page that started on demand give up its port. Another `gate serve` does not.
+func askToLeave(post pagePost) {
+	wanted, err := proc.TryLock(post.wantedLock())
+	if err != nil {
+		return
+	}
+	defer wanted.Release()
+	for deadline := time.Now().Add(4 * tick); post.held() && time.Now().Before(deadline); {
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+// listen takes the first address that is free.
+func listen(ctx context.Context, addresses ...string) (listener net.Listener, err error) {
+	for _, address := range addresses {
+		if host, _, err := net.SplitHostPort(address); err != nil || !isLoopback(host) {
+			return nil, fault.New(fault.InvalidArgument, "Gate listens on loopback only, and %q is not such an address; use one like %s", address, DefaultAddress)
+		}
+		if listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address); err == nil {
+			return listener, nil
+		}
+	}
+	return nil, fault.New(fault.PageUnavailable, "%w; choose another port with --addr", err)
+}
+
+func urlOf(listener net.Listener) string { return "http://" + listener.Addr().String() }
+
+// ServePage serves the page alone, for as long as a decision or a job is pending or it is in use.
+func ServePage(ctx context.Context, host *project.Host, lock *proc.Lock) error {
+	defer lock.Release()
+	listener, err := listen(ctx, DefaultAddress, anyPort)
+	if err != nil {
+		return err
+	}
+	post := pagePost{host.Home}
+	if err := post.publish(urlOf(listener)); err != nil {
+		return err
+	}
+	host.Serving, host.Launcher = true, Launcher{Home: host.Home, Own: urlOf(listener)}
+
+	var lastRequest atomic.Int64
+	routes := baseRoutes(page.New(host))
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		lastRequest.Store(time.Now().Unix())
+		routes.ServeHTTP(w, r)
+	})
+	idle := func() bool {
+		linked, _ := post.lastUse()
+		return time.Since(linked) > idleLife && time.Since(time.Unix(lastRequest.Load(), 0)) > idleLife && !pending(ctx, host)
+	}
+	return run(ctx, host, listener, handler, func() bool {
+		if _, exists := post.lastUse(); !exists || proc.Held(post.wantedLock()) {
+			return true
+		}
+		if !idle() {
+			return false
+		}
+		done, err := post.takeTurn(ctx)
+		if err != nil {
+			return false
+		}
+		defer done()
+		leaving := idle()
+		if leaving {
+			_ = listener.Close()
+			lock.Release()
+		}
+		return leaving
+	})
+}
+
+func pending(ctx context.Context, host *project.Host) bool {
+	store, err := host.State(ctx)
+	if err != nil {
+		return false
+	}
+	pending, _ := state.Get(ctx, store, (*state.Tx).Pending) // a store that cannot be read has nothing to show
+	return pending
+}
+
+// run serves until ctx ends or over says so, and meanwhile keeps the jobs moving.
+func run(ctx context.Context, host *project.Host, listener net.Listener, handler http.Handler, over func() bool) error {
+	server := &http.Server{Handler: guard(handler), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	defer func() {
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), tick)
+		defer cancel()
+		if server.Shutdown(grace) != nil {
+			_ = server.Close() // streams never end by themselves
+		}
+	}()
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	for lastComplaint := ""; ; {
+		select {
+		case err := <-failed:
+			return err
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+		}
+		if over() {
+			return nil
+		}
+		if err := jobs.Reconcile(ctx, host); err != nil && err.Error() != lastComplaint {
+			lastComplaint = err.Error()
+			slog.Warn("jobs were not reconciled", "cause", err)
+		}
+	}
+}
