@@ -1,89 +1,38 @@
 package rank
 
 import (
+	"bytes"
+	"hash/maphash"
 	"iter"
 
 	"gate/domain/source"
 )
 
-// A Counter counts the terms of one file after another. It remembers how words
-// split, since files share most of them. The zero value is ready for use.
-type Counter struct {
-	split   map[string]span // word → its terms in termsOf
-	termsOf []int32
-	ids     map[string]int32
-	terms   []string
-	counts  []int32
-	seen    []int32
-}
-
-type span struct{ start, end int32 }
-
-// A Counter forgets everything at this many words, which bounds its memory.
-const maxRemembered = 50_000
+// A Counter counts the terms of one file after another. The zero value is ready for use.
+type Counter struct{ words, terms bag }
 
 // Count yields each term of a file once, and how often the file holds it. A
-// term has no ASCII but letters, digits and a leading "=".
-func (c *Counter) Count(content []byte, decls []source.Decl) iter.Seq2[string, int] {
-	return func(yield func(string, int) bool) {
-		c.reset()
-		for _, word := range words(content) {
-			for _, id := range c.lookup(word) {
-				c.add(id)
-			}
-		}
-		var buffer [maxWordBytes]byte
-		for _, decl := range symbols(decls) {
-			_, name := source.SplitName(decl.Name)
-			for _, word := range words([]byte(name)) {
-				c.add(c.id(nameTerm(buffer[:0], word)))
-			}
-		}
-		for _, id := range c.seen {
-			if !yield(c.terms[id], int(c.counts[id])) {
-				return
-			}
-		}
+// term has no ASCII but letters, digits and a leading "=", and is valid until
+// the next file is counted.
+func (c *Counter) Count(content []byte, decls []source.Decl) iter.Seq2[[]byte, int] {
+	c.words.empty()
+	c.terms.empty()
+	for _, word := range words(content) {
+		c.words.add(word, 1)
 	}
-}
-
-func (c *Counter) reset() {
-	if c.split == nil || len(c.split) > maxRemembered {
-		*c = Counter{split: map[string]span{}, ids: map[string]int32{}}
-	}
-	for _, id := range c.seen {
-		c.counts[id] = 0
-	}
-	c.seen = c.seen[:0]
-}
-
-func (c *Counter) add(id int32) {
-	if c.counts[id]++; c.counts[id] == 1 {
-		c.seen = append(c.seen, id)
-	}
-}
-
-func (c *Counter) lookup(word []byte) []int32 {
-	s, known := c.split[string(word)]
-	if !known {
-		s.start = int32(len(c.termsOf))
+	for word, count := range c.words.all {
 		for term := range terms(word) {
-			c.termsOf = append(c.termsOf, c.id(term))
+			c.terms.add(term, count)
 		}
-		s.end = int32(len(c.termsOf))
-		c.split[string(word)] = s
 	}
-	return c.termsOf[s.start:s.end]
-}
-
-func (c *Counter) id(term []byte) int32 {
-	id, known := c.ids[string(term)]
-	if !known {
-		id = int32(len(c.terms))
-		c.terms, c.counts = append(c.terms, string(term)), append(c.counts, 0)
-		c.ids[c.terms[id]] = id
+	var buffer [maxWordBytes]byte
+	for _, decl := range symbols(decls) {
+		_, name := source.SplitName(decl.Name)
+		for _, word := range words([]byte(name)) {
+			c.terms.add(nameTerm(buffer[:0], word), 1)
+		}
 	}
-	return id
+	return c.terms.all
 }
 
 // symbols lists the declarations that are nodes of the graph.
@@ -95,4 +44,63 @@ func symbols(decls []source.Decl) []*source.Decl {
 		}
 	}
 	return visible
+}
+
+// A bag counts byte strings. Every word of a repository passes through one, and
+// unlike a map it allocates nothing for a new key and shrinks to fit the CPU's cache.
+type bag struct {
+	seed    maphash.Seed
+	slots   []int32 // position in entries plus one, by open addressing
+	entries []entry
+	keys    []byte
+}
+
+type entry struct{ hash, start, end, count uint32 }
+
+func (b *bag) empty() {
+	b.seed, b.entries, b.keys = maphash.MakeSeed(), b.entries[:0], b.keys[:0]
+	b.resize(1024)
+}
+
+func (b *bag) resize(slots int) {
+	b.slots = append(b.slots[:0], make([]int32, slots)...)
+	for i, e := range b.entries {
+		*b.slot(e.hash, b.keys[e.start:e.end]) = int32(i + 1)
+	}
+}
+
+// slot returns the slot that has a key, or the free one where it belongs.
+func (b *bag) slot(hash uint32, key []byte) *int32 {
+	for i := hash; ; i++ {
+		slot := &b.slots[i&uint32(len(b.slots)-1)]
+		if *slot == 0 {
+			return slot
+		}
+		if e := &b.entries[*slot-1]; e.hash == hash && bytes.Equal(b.keys[e.start:e.end], key) {
+			return slot
+		}
+	}
+}
+
+func (b *bag) add(key []byte, count int) {
+	hash := uint32(maphash.Bytes(b.seed, key))
+	slot := b.slot(hash, key)
+	if *slot != 0 {
+		b.entries[*slot-1].count += uint32(count)
+		return
+	}
+	b.entries = append(b.entries, entry{hash, uint32(len(b.keys)), uint32(len(b.keys) + len(key)), uint32(count)})
+	b.keys, *slot = append(b.keys, key...), int32(len(b.entries))
+	if 2*len(b.entries) > len(b.slots) {
+		b.resize(4 * len(b.slots))
+	}
+}
+
+// all yields the keys in the order in which they came.
+func (b *bag) all(yield func([]byte, int) bool) {
+	for _, e := range b.entries {
+		if !yield(b.keys[e.start:e.end], int(e.count)) {
+			return
+		}
+	}
 }

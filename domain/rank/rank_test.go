@@ -34,8 +34,7 @@ func (r repository) document(file int) Document {
 
 func (r repository) Postings(term string) (postings []Posting) {
 	for file := range len(r.files) {
-		d := r.document(file)
-		if count := maps.Collect(new(Counter).Count(d.Content, d.Decls))[term]; count > 0 {
+		if count := counted(new(Counter), r.document(file))[term]; count > 0 {
 			postings = append(postings, Posting{file, count})
 		}
 	}

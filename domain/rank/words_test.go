@@ -1,6 +1,7 @@
 package rank
 
 import (
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"regexp"
@@ -43,12 +44,30 @@ func TestFormsOfAWordShareATerm(t *testing.T) {
 	}
 }
 
+func counted(c *Counter, d Document) map[string]int {
+	counts := map[string]int{}
+	for term, count := range c.Count(d.Content, d.Decls) {
+		counts[string(term)] = count
+	}
+	return counts
+}
+
+func TestCounterHoldsManyWords(t *testing.T) {
+	var content []byte
+	for i := range 30_000 {
+		content = fmt.Appendf(content, "w%dx ", i%10_000)
+	}
+	if counts := counted(new(Counter), Document{Content: content}); len(counts) != 10_000 || counts["w0x"] != 3 || counts["w9999x"] != 3 {
+		t.Errorf("got %d terms, the first %d times", len(counts), counts["w0x"])
+	}
+}
+
 func TestCounterCountsEachFileAlone(t *testing.T) {
 	var c Counter
 	decls := []source.Decl{{Name: "Cart.addItem"}, {Name: "secret", Flags: source.Hidden}}
 	want := map[string]int{"additem": 1, "add": 1, "item": 2, "=additem": 1}
 	for range 2 {
-		if got := maps.Collect(c.Count([]byte("addItem(items)"), decls)); !maps.Equal(got, want) {
+		if got := counted(&c, Document{[]byte("addItem(items)"), decls}); !maps.Equal(got, want) {
 			t.Errorf("got %v, want %v", got, want)
 		}
 	}
@@ -66,7 +85,7 @@ func TestAnyBytesGivePlainTerms(t *testing.T) {
 			text += pieces[random.IntN(len(pieces))]
 		}
 		for term := range c.Count([]byte(text), []source.Decl{{Name: text}}) {
-			if !plain.MatchString(term) {
+			if !plain.Match(term) {
 				t.Fatalf("%q has the term %q", text, term)
 			}
 		}

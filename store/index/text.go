@@ -15,18 +15,20 @@ import (
 // it. FTS5 only keeps the lists of blobs: its own bm25 would count the rows of
 // other revisions too. A row has each term once, marked with how often it
 // occurs ("cart_c" is three times), which costs half as much as keeping positions.
+// Segments are merged late, so that a first index seldom writes anything twice.
 const textSchema = `
 CREATE VIRTUAL TABLE text USING fts5 (tokens, content='', contentless_delete=1, detail=none, tokenize="ascii tokenchars '=_'");
 CREATE VIRTUAL TABLE postings USING fts5vocab (text, instance);
-INSERT INTO text (text, rank) VALUES ('hashsize', 8388608);
+INSERT INTO text (text, rank) VALUES ('automerge', 64), ('crisismerge', 200);
 ` + historySchema
 
 // countSteps are the counts that a token can say. Others are rounded down.
 var countSteps = [...]int{1, 2, 3, 4, 6, 9, 14, 24, 48}
 
 // A document is a blob as the full text takes it.
-type document struct{ tokens string }
+type document struct{ tokens []byte }
 
+// counters only saves allocations.
 var counters = sync.Pool{New: func() any { return new(rank.Counter) }}
 
 // newDocument prepares a new blob, given as UTF-8. It runs on every core at
@@ -38,12 +40,12 @@ func newDocument(_ string, content []byte, facts *source.Facts) document {
 	}
 	counter := counters.Get().(*rank.Counter)
 	defer counters.Put(counter)
-	tokens := make([]byte, 0, len(content)/4)
+	tokens := make([]byte, 0, len(content)/2)
 	for term, count := range counter.Count(content, decls) {
 		above, _ := slices.BinarySearch(countSteps[:], count+1)
 		tokens = append(append(tokens, term...), '_', 'a'+byte(above-1), ' ')
 	}
-	return document{string(tokens)}
+	return document{tokens}
 }
 
 func (d *db) addText(blob int64, doc document) {
