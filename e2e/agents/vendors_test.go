@@ -1,0 +1,168 @@
+//go:build linux
+
+package agents
+
+import (
+	"gate/domain/agent"
+	"gate/e2e/gatetest"
+	mock "gate/e2e/mockmodel"
+)
+
+// A vendor says how to point an agent at the mock model, and what its tools are called.
+// $URL is the model, and $GATE the program that the user has registered as Gate.
+type vendor struct {
+	name  string
+	env   []string
+	files gatetest.Files // in the user's home
+	key   []string       // the variables that sign it in
+	// registration is the file that registers Gate, if files does not.
+	registration gatetest.Files
+	model        string // for a test to choose
+	effort       string // how the highest level that the model has appears in a request
+	// home is the folder, in the user's, that the agent's home variable stands for.
+	home string
+
+	write  func(path, content string) mock.Reply
+	run    func(command string) mock.Reply
+	answer func(json string) mock.Reply // of a draft with a schema; nil for text
+	// use is how the model reaches a tool of Gate.
+	use func(tool, input string) []mock.Reply
+
+	// cannot gives the reason for each cell, or check within one, that the agent fails by itself.
+	cannot map[cell]string
+}
+
+type cell struct {
+	transport agent.Transport
+	name      string
+}
+
+const mcpServers = `"mcpServers":{"gate":{"command":"$GATE","args":["mcp"]}}`
+
+func writes(tool, input string) func(string, string) mock.Reply {
+	return func(path, content string) mock.Reply { return mock.Call(tool, input, path, content) }
+}
+
+func runs(tool, input string) func(string) mock.Reply {
+	return func(command string) mock.Reply { return mock.Call(tool, input, command) }
+}
+
+func answers(tool string) func(string) mock.Reply {
+	return func(json string) mock.Reply { return mock.Call(tool, json) }
+}
+
+func prefixed(prefix string) func(string, string) []mock.Reply {
+	return func(tool, input string) []mock.Reply { return []mock.Reply{mock.Call(prefix+tool, input)} }
+}
+
+func patch(path, content string) string {
+	return "*** Begin Patch\n*** Add File: " + path + "\n+" + content + "*** End Patch\n"
+}
+
+var vendors = []vendor{
+	{
+		name: "claude",
+		// As root, which the namespace may make it, it bypasses permissions only in a sandbox.
+		env:          []string{"ANTHROPIC_BASE_URL=$URL", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "IS_SANDBOX=1"},
+		key:          []string{"ANTHROPIC_API_KEY=dummy"},
+		files:        gatetest.Files{".claude/settings.json": `{"permissions":{"allow":["Bash(touch:*)"]}}`},
+		registration: gatetest.Files{".claude.json": "{" + mcpServers + "}"},
+		model:        "claude-opus-4-8", effort: `"effort":"max"`, home: ".claude",
+		write:  writes("Write", `{"file_path":%s,"content":%s}`),
+		run:    runs("Bash", `{"command":%s}`),
+		answer: answers("StructuredOutput"),
+		use: func(tool, input string) []mock.Reply {
+			return []mock.Reply{mock.Call("ToolSearch", `{"query":%s}`, "select:mcp__gate__"+tool), mock.Call("mcp__gate__"+tool, input)}
+		},
+	},
+	{
+		name: "codex",
+		key:  []string{"MOCK_KEY=dummy"},
+		files: gatetest.Files{".codex/config.toml": `model = "gpt-5.5"
+model_provider = "mock"
+[model_providers.mock]
+name = "mock"
+base_url = "$URL/v1"
+wire_api = "responses"
+env_key = "MOCK_KEY"
+`},
+		registration: gatetest.Files{".codex/config.toml": `[mcp_servers.gate]
+command = "$GATE"
+args = ["mcp"]
+env_vars = ["GATE_HOME"]
+default_tools_approval_mode = "approve"
+`},
+		model: "gpt-5.5", effort: `high"`, home: ".codex",
+		write: func(path, content string) mock.Reply { return mock.Call("apply_patch", patch(path, content)) },
+		run:   runs("exec_command", `{"cmd":%s}`),
+		use: func(tool, input string) []mock.Reply {
+			return []mock.Reply{mock.Call("tool_search", `{"query":%s}`, tool), {Namespace: "mcp__gate", Tool: tool, Input: input}}
+		},
+	},
+	{
+		name: "opencode",
+		env: []string{
+			"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
+			"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "npm_config_offline=true",
+		},
+		files: gatetest.Files{".config/opencode/opencode.json": `{"model":"mock/m","enabled_providers":["mock"],"provider":{"mock":{
+			"npm":"@ai-sdk/openai-compatible","options":{"baseURL":"$URL/v1","apiKey":"dummy"},
+			"models":{"m":{"cost":{"input":1,"output":2}},"other":{"variants":{"max":{"reasoningEffort":"xhigh"}}}}}}}`},
+		registration: gatetest.Files{".config/opencode/opencode.jsonc": `{"mcp":{"gate":{"type":"local","command":["$GATE","mcp"]}}}`},
+		model:        "mock/other", effort: `"reasoning_effort":"xhigh"`,
+		write: writes("write", `{"filePath":%s,"content":%s}`),
+		run:   runs("bash", `{"command":%s}`),
+		use:   prefixed("gate_"),
+	},
+	{
+		name: "gemini",
+		env:  []string{"GOOGLE_GEMINI_BASE_URL=$URL", "GEMINI_MODEL=gemini-2.5-flash"},
+		key:  []string{"GEMINI_API_KEY=dummy"},
+		files: gatetest.Files{".gemini/settings.json": `{"security":{"auth":{"selectedType":"gemini-api-key"}},
+			"privacy":{"usageStatisticsEnabled":false},` + mcpServers + `}`},
+		model: "gemini-2.5-pro", home: ".",
+		write: writes("write_file", `{"file_path":%s,"content":%s}`),
+		run:   runs("run_shell_command", `{"command":%s}`),
+		use:   prefixed("mcp_gate_"),
+	},
+	{
+		name: "qwen",
+		key:  []string{"OPENAI_API_KEY=dummy", "OPENAI_BASE_URL=$URL/v1", "OPENAI_MODEL=m"},
+		// Its memory would send a request of its own after each turn.
+		files: gatetest.Files{".qwen/settings.json": `{"memory":{"enableManagedAutoMemory":false},"privacy":{"usageStatisticsEnabled":false},` + mcpServers + `}`},
+		model: "other", home: ".qwen",
+		write:  writes("write_file", `{"file_path":%s,"content":%s}`),
+		run:    runs("run_shell_command", `{"command":%s}`),
+		answer: answers("structured_output"),
+	},
+	{
+		name:         "copilot",
+		env:          []string{"COPILOT_AUTO_UPDATE=false"},
+		key:          []string{"COPILOT_OFFLINE=true", "COPILOT_PROVIDER_BASE_URL=$URL/v1", "COPILOT_PROVIDER_API_KEY=dummy", "COPILOT_MODEL=m"},
+		registration: gatetest.Files{".copilot/mcp-config.json": `{"mcpServers":{"gate":{"type":"local","command":"$GATE","args":["mcp"],"tools":["*"]}}}`},
+		model:        "other", effort: `"reasoning_effort":"max"`, home: ".copilot",
+		write: writes("create", `{"path":%s,"file_text":%s}`),
+		run:   runs("bash", `{"command":%s,"description":"Run it"}`),
+	},
+	{
+		name: "droid",
+		key:  []string{"FACTORY_API_KEY=dummy"},
+		files: gatetest.Files{".factory/settings.json": `{"sessionDefaultSettings":{"model":"custom:m"},"customModels":[
+			{"model":"m","id":"custom:m","displayName":"m","baseUrl":"$URL/v1","apiKey":"dummy","provider":"generic-chat-completion-api"},
+			{"model":"other","id":"custom:other","displayName":"other","baseUrl":"$URL/v1","apiKey":"dummy","provider":"generic-chat-completion-api"}]}`},
+		registration: gatetest.Files{".factory/mcp.json": "{" + mcpServers + "}"},
+		model:        "custom:other", home: ".",
+		write: writes("Create", `{"file_path":%s,"content":%s}`),
+		run:   runs("Execute", `{"command":%s,"summary":"Run it","riskLevel":"low","riskLevelReason":"It is a test"}`),
+	},
+	{
+		name: "cline",
+		key:  []string{"CLINE_API_KEY=dummy", "CLINE_PROVIDER=openai-compatible", "CLINE_MODEL=m"},
+		files: gatetest.Files{".cline/data/settings/providers.json": `{"version":1,"lastUsedProvider":"openai-compatible","providers":{"openai-compatible":{
+			"settings":{"provider":"openai-compatible","apiKey":"dummy","model":"m","baseUrl":"$URL/v1"},"updatedAt":"2026-01-01T00:00:00.000Z","tokenSource":"manual"}}}`},
+		registration: gatetest.Files{".cline/data/settings/cline_mcp_settings.json": "{" + mcpServers + "}"},
+		model:        "other", home: ".cline",
+		write: writes("editor", `{"path":%s,"new_text":%s}`),
+		run:   runs("run_commands", `{"commands":[%s]}`),
+	},
+}
