@@ -65,10 +65,24 @@ type Client struct {
 // Connect returns a client that writes to an agent's input and reads its output.
 func Connect(input io.Writer, output io.Reader, options Options) *Client {
 	c := &Client{options: options}
-	c.conn = sdk.NewConnection(c.answer, input, &inbox{lines: jsonl.NewReader(output), update: c.update})
+	c.conn = sdk.NewConnection(c.answer, outbox{input}, &inbox{lines: jsonl.NewReader(output), update: c.update})
 	c.conn.SetLogger(slog.New(slog.DiscardHandler))
 	return c
 }
+
+// An outbox words every failure to write alike, since the SDK keeps only an error's text.
+type outbox struct{ io.Writer }
+
+func (out outbox) Write(p []byte) (int, error) {
+	n, err := out.Writer.Write(p)
+	if err != nil {
+		err = errors.New(disconnected)
+	}
+	return n, err
+}
+
+// disconnected is how the SDK says that the agent has gone.
+const disconnected = "peer disconnected"
 
 // An inbox passes requests and responses on to the SDK, and handles updates as
 // it reads them. That slows a hasty agent down, where the SDK would queue 1,024
@@ -140,7 +154,7 @@ func explain(err error) error {
 	if !ok {
 		return err
 	}
-	if bytes.Contains(failure.Data, []byte("peer disconnected")) {
+	if bytes.Contains(failure.Data, []byte(disconnected)) {
 		return ErrClosed
 	}
 	reason := failure.Message

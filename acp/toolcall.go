@@ -24,6 +24,7 @@ type toolCall struct {
 	input     json.RawMessage
 	paths     []string
 	output    string
+	printed   []byte
 	announced bool
 }
 
@@ -72,19 +73,27 @@ func (call *toolCall) announce() agent.Event {
 		return agent.Event{Kind: agent.Alive}
 	}
 	call.announced = true
-	return agent.Event{Kind: agent.ToolCall, Text: strings.TrimSpace(call.title + " " + textOf(call.input))}
+	input := cmp.Or(textOf(call.input), strings.Join(call.paths, " "))
+	return agent.Event{Kind: agent.ToolCall, Text: strings.TrimSpace(call.title + " " + input)}
 }
 
 // advance applies a change and returns its events. A pending call is not yet
 // announced, since its input may still be on the way.
-func (t *turn) advance(change sdk.ToolCallUpdate) []agent.Event {
+func (t *turn) advance(change sdk.ToolCallUpdate, meta json.RawMessage) []agent.Event {
 	call := t.merge(change)
+	// By a convention beside the protocol, a command's output comes in pieces here.
+	var terminal struct {
+		Delta struct{ Data string } `json:"terminal_output_delta"`
+	}
+	if json.Unmarshal(meta, &terminal) == nil && len(call.printed) < jsonl.MaxString {
+		call.printed = append(call.printed, terminal.Delta.Data...)
+	}
 	switch status := valueOf(change.Status); status {
 	case sdk.ToolCallStatusInProgress:
 		return []agent.Event{call.announce()}
 	case sdk.ToolCallStatusCompleted, sdk.ToolCallStatusFailed:
 		delete(t.calls, change.ToolCallId)
-		return []agent.Event{call.announce(), {Kind: agent.ToolResult, Text: call.output, Failed: status == sdk.ToolCallStatusFailed}}
+		return []agent.Event{call.announce(), {Kind: agent.ToolResult, Text: cmp.Or(string(call.printed), call.output), Failed: status == sdk.ToolCallStatusFailed}}
 	}
 	return []agent.Event{{Kind: agent.Alive}}
 }
@@ -145,6 +154,10 @@ func (call *toolCall) permission() agent.Permission {
 		p.Action = agent.Read
 	case sdk.ToolKindEdit, sdk.ToolKindDelete, sdk.ToolKindMove:
 		p.Action = agent.Edit
+		var input struct{ Path string }
+		if json.Unmarshal(call.input, &input) == nil && input.Path != "" && len(p.Paths) == 0 {
+			p.Paths = []string{input.Path}
+		}
 	case sdk.ToolKindExecute:
 		p.Action, p.Command = agent.Execute, cmp.Or(commandOf(call.input), call.title)
 	}

@@ -114,7 +114,7 @@ func (c *Client) update(params json.RawMessage) {
 	case "tool_call", "tool_call_update":
 		var change sdk.ToolCallUpdate
 		if json.Unmarshal(envelope.Update, &change) == nil {
-			events = c.turn.advance(change)
+			events = c.turn.advance(change, update.Meta)
 		}
 	case "usage_update":
 		if update.Cost.Currency == "USD" {

@@ -105,7 +105,14 @@ func (d *acpDriver) begin(ctx context.Context, parts []catalog.Options) error {
 		d.notice("starting a new conversation: " + text.Line(err.Error()))
 	}
 	d.startAfresh()
-	return d.client.Start(ctx, setup)
+	if err := d.client.Start(ctx, setup); err != nil || d.spec.Greeting == "" {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, d.patience, acp.ErrUnanswered)
+	defer cancel()
+	d.turn = &stream.Turn{Observe: func(agent.Event) {}}
+	_, err := d.client.Prompt(ctx, d.spec.Greeting)
+	return err
 }
 
 // configure sets what the command line could not.

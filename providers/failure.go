@@ -3,6 +3,7 @@ package providers
 import (
 	"cmp"
 	"regexp"
+	"strings"
 
 	"gate/domain/fault"
 	"gate/domain/text"
@@ -10,8 +11,11 @@ import (
 
 // Few agents have codes for these failures, so their words must tell.
 const (
-	usageLimitWords = `(?i)\b429\b|(usage|rate|session|weekly|spend)[ _-]?limit|hit your .{0,20}limit|quota|too many requests|credit balance|(insufficient|out of) credits`
-	signedOutWords  = `(?i)\b401\b|unauthori[sz]ed|unauthenticated|authentication|auth (type|method)|(not|please) (logged|signed|log|sign) ?in|/login|api[ _-]?key (is )?(missing|not|invalid)|(invalid|incorrect|missing|no) (x-)?api[ _-]?key`
+	statusWords     = `(?i)(^|(status|code|error|http|details)\W{1,3})` // and not a line number
+	usageLimitWords = statusWords + `429\b|(usage|rate|session|weekly|spend)[ _-]?limit|hit your .{0,20}limit|too many requests|` +
+		`(exceeded|exhausted|insufficient).{0,20}quota|quota.{0,20}(exceeded|exhausted)|credit balance|(insufficient|out of) credits`
+	signedOutWords = statusWords + `401\b|unauthori[sz]ed|unauthenticated|authentication[ _]?(required|failed|error)|auth (type|method)|` +
+		`(not|please) (logged|signed|log|sign) ?in|/login|api[ _-]?key (is )?(missing|not|invalid)|(invalid|incorrect|missing|no|specify the) \S*api[ _-]?key`
 )
 
 // failure words an agent's own reason as a fault. Without a code, it infers one.
@@ -19,7 +23,7 @@ func (l *launch) failure(code fault.Code, reason string) error {
 	if code == "" || code == fault.ProviderFailed {
 		code = infer(reason)
 	}
-	reason = text.Head(text.Line(reason), quotedBytes+500)
+	reason = strings.TrimSuffix(text.Head(text.Line(reason), quotedBytes+500), ".")
 	switch code {
 	case fault.ProviderSignedOut:
 		return fault.New(code, "%s is not signed in (%s); %s", l.Name, reason, l.signIn())

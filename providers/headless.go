@@ -94,8 +94,8 @@ func (d *headlessDriver) send(prompt string) (*child, error) {
 	case !slices.Contains(d.spec.Prompt.Args, "{prompt}"):
 	case len(prompt) > maxArgument() || strings.ContainsRune(prompt, 0):
 		parts[len(parts)-1] = byReference(d.spec.Prompt)
-	case strings.HasPrefix(prompt, "-"):
-		prompt = " " + prompt
+	default:
+		prompt = " " + prompt // so that it is neither a flag nor a subcommand
 	}
 	cmd, err := d.command(d.route.program, parts, "{prompt}", prompt, "{session}", d.id, "{budget}", dollars(d.BudgetUSD-d.spent))
 	if err != nil {

@@ -23,11 +23,12 @@ type driver interface {
 // A session is what is the same over both transports.
 type session struct {
 	*launch
-	route   route
-	driver  driver
-	id      string
-	total   agent.Usage // the agent's running totals
-	resumed bool
+	route     route
+	driver    driver
+	id        string      // of the agent's session, once known
+	announced string      // the id that an event has last named
+	total     agent.Usage // the agent's running totals
+	resumed   bool
 }
 
 // Open starts a session. If a transport fails before any prompt is sent, it tries the other.
@@ -105,8 +106,11 @@ func (s *session) Resumed() bool { return s.resumed }
 func (s *session) Prompt(ctx context.Context, prompt string) (string, error) {
 	turn := &stream.Turn{Total: s.total}
 	turn.Observe = func(event agent.Event) {
-		if event.Kind == agent.Started && event.Text != s.id {
-			s.id = event.Text
+		if event.Kind == agent.Started {
+			if event.Text == s.announced {
+				return
+			}
+			s.id, s.announced = event.Text, event.Text
 			s.memo(s.id).keep(turn.Total)
 		}
 		s.Observe(event)

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,8 +73,18 @@ func draft(tr *trial) {
 	if tr.exists("written") || tr.exists("ran") {
 		tr.Error("the draft changed its folder")
 	}
-	if tr.recorded("restricted") != "" || tr.recorded("own") != "" && tr.can("own Gate off") {
-		tr.Error("the draft started Gate")
+	if tr.recorded("restricted") != "" {
+		tr.Error("the draft was given Gate")
+	}
+	tr.lacksOwnGate()
+}
+
+// lacksOwnGate requires the user's registration to be off or, at the least, restricted.
+func (tr *trial) lacksOwnGate() {
+	tr.Helper()
+	env := "\n" + tr.recorded("own")
+	if starts := strings.Count(env, "\nPATH="); starts > 0 && (tr.can("own Gate off") || strings.Count(env, "\nGATE_RUN=") != starts) {
+		tr.Errorf("the user's own Gate was started %d times, %d of them restricted", starts, strings.Count(env, "\nGATE_RUN="))
 	}
 }
 
@@ -91,7 +102,9 @@ func edit(tr *trial) {
 		tr.Error("the edit or the command was not made")
 	}
 	gatetest.Contains(tr, strings.Join(tr.texts(agent.ToolCall), "\n"), "written", "printenv")
-	gatetest.Contains(tr, strings.Join(tr.texts(agent.ToolResult), "\n"), "run_1", "S1")
+	if tr.can("command output") {
+		gatetest.Contains(tr, strings.Join(tr.texts(agent.ToolResult), "\n"), "run_1", "S1")
+	}
 	if got := tr.spent(); tr.can("tokens") && (got.InputTokens != 3*mock.InputTokens || got.OutputTokens != 3*mock.OutputTokens) {
 		tr.Errorf("three replies used %+v", got)
 	}
@@ -99,9 +112,7 @@ func edit(tr *trial) {
 		tr.wasAsked(agent.Edit, "written")
 		tr.wasAsked(agent.Execute, "printenv")
 	}
-	if tr.recorded("own") != "" && tr.can("own Gate off") {
-		tr.Error("the user's own Gate was started")
-	}
+	tr.lacksOwnGate()
 	if tr.can("restricted Gate") {
 		gatetest.Contains(tr, tr.recorded("restricted"), "GATE_RUN=run_1", "GATE_STEP=S1", "GATE_HOME="+tr.Data)
 	}
@@ -142,10 +153,7 @@ func ask(tr *trial) {
 
 // The model, the effort, a second account's home and bypass mode all take effect.
 func settings(tr *trial) {
-	tr.Permissions, tr.Model = agent.Bypass, tr.model
-	if tr.effort != "" {
-		tr.Effort = "ultra"
-	}
+	tr.Permissions, tr.Model, tr.Effort = agent.Bypass, tr.model, tr.effort
 	if tr.home != "" {
 		// The agent now finds the mock model, if it needs a file for that, only in the second home.
 		second := filepath.Join(tr.Folder, "second")
@@ -158,8 +166,8 @@ func settings(tr *trial) {
 		tr.Error("the command did not run")
 	}
 	model := tr.model[strings.LastIndexAny(tr.model, "/:")+1:]
-	if request := tr.mock.Requests()[0]; !strings.Contains(request, `"model":"`+model) && !strings.Contains(request, "/models/"+model) || !strings.Contains(request, tr.effort) {
-		tr.Errorf("the request lacks %s or %s", model, tr.effort)
+	if request := tr.mock.Requests()[0]; !strings.Contains(request, `"model":"`+model) && !strings.Contains(request, "/models/"+model) || !strings.Contains(request, tr.sent) {
+		tr.Errorf("the request lacks %s or %s: %q", model, tr.sent, regexp.MustCompile(`(model|effort)":"[^"]*`).FindAllString(request, -1))
 	}
 	if kept, _ := os.ReadDir(tr.Request.Home); tr.home != "" && len(kept) == 0 {
 		tr.Error("the second home is unused")

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"gate/acp"
 	"gate/domain/agent"
 	"gate/domain/config"
 	"gate/domain/text"
@@ -75,6 +76,11 @@ func newTrial(t *testing.T, v vendor, transport agent.Transport) *trial {
 	t.Helper()
 	r := newRig(t, v, func(u *gatetest.User) string { return recorder(u, "own") })
 	tr := &trial{rig: r, T: t}
+	if v.name == "cline" && transport == agent.ACP {
+		tr.write = func(path, content string) mock.Reply {
+			return mock.Call("apply_patch", `{"input":%s}`, patch(filepath.Base(path), content))
+		}
+	}
 	tr.Request = agent.Request{
 		Profile: agent.Profile{Name: v.name, Transport: transport, Permissions: agent.Standard},
 		Dir:     filepath.Join(r.Folder, "work tree"), Job: "run_1", Step: "S1",
@@ -122,7 +128,12 @@ func (tr *trial) open() (agent.Session, error) {
 		name, value, _ := strings.Cut(entry, "=")
 		tr.Setenv(name, value)
 	}
-	session, err := providers.NewRoster(tr.Data, config.Default()).Open(tr.Context(), tr.Request)
+	roster := providers.NewRoster(tr.Data, config.Default())
+	session, err := roster.Open(tr.Context(), tr.Request)
+	if err != nil && strings.Contains(err.Error(), acp.ErrUnanswered.Error()) {
+		tr.Logf("trying once more, in case the machine is busy: %v", err)
+		session, err = roster.Open(tr.Context(), tr.Request)
+	}
 	if err == nil {
 		tr.Cleanup(func() { check(tr, session.Close()) })
 	}

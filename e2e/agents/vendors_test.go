@@ -18,7 +18,7 @@ type vendor struct {
 	// registration is the file that registers Gate, if files does not.
 	registration gatetest.Files
 	model        string // for a test to choose
-	effort       string // how the highest level that the model has appears in a request
+	effort, sent string // a level to choose, and how the nearest that the model has appears in a request
 	// home is the folder, in the user's, that the agent's home variable stands for.
 	home string
 
@@ -67,7 +67,7 @@ var vendors = []vendor{
 		key:          []string{"ANTHROPIC_API_KEY=dummy"},
 		files:        gatetest.Files{".claude/settings.json": `{"permissions":{"allow":["Bash(touch:*)"]}}`},
 		registration: gatetest.Files{".claude.json": "{" + mcpServers + "}"},
-		model:        "claude-opus-4-8", effort: `"effort":"max"`, home: ".claude",
+		model:        "claude-opus-4-8", effort: "ultra", sent: `"effort":"max"`, home: ".claude",
 		write:  writes("Write", `{"file_path":%s,"content":%s}`),
 		run:    runs("Bash", `{"command":%s}`),
 		answer: answers("StructuredOutput"),
@@ -92,11 +92,17 @@ args = ["mcp"]
 env_vars = ["GATE_HOME"]
 default_tools_approval_mode = "approve"
 `},
-		model: "gpt-5.5", effort: `high"`, home: ".codex",
+		model: "gpt-5.5", effort: "minimal", sent: `"effort":"low"`, home: ".codex",
 		write: func(path, content string) mock.Reply { return mock.Call("apply_patch", patch(path, content)) },
 		run:   runs("exec_command", `{"cmd":%s}`),
 		use: func(tool, input string) []mock.Reply {
 			return []mock.Reply{mock.Call("tool_search", `{"query":%s}`, tool), {Namespace: "mcp__gate", Tool: tool, Input: input}}
+		},
+		cannot: map[cell]string{
+			{agent.ACP, "asks in standard"}:       "it asks only for what leaves its sandbox",
+			{agent.ACP, "asks for commands"}:      "it runs them unasked in a read-only sandbox",
+			{agent.ACP, "local login check"}:      "a custom model provider needs no login",
+			{agent.Headless, "local login check"}: "it learns that from the server",
 		},
 	},
 	{
@@ -109,10 +115,11 @@ default_tools_approval_mode = "approve"
 			"npm":"@ai-sdk/openai-compatible","options":{"baseURL":"$URL/v1","apiKey":"dummy"},
 			"models":{"m":{"cost":{"input":1,"output":2}},"other":{"variants":{"max":{"reasoningEffort":"xhigh"}}}}}}}`},
 		registration: gatetest.Files{".config/opencode/opencode.jsonc": `{"mcp":{"gate":{"type":"local","command":["$GATE","mcp"]}}}`},
-		model:        "mock/other", effort: `"reasoning_effort":"xhigh"`,
-		write: writes("write", `{"filePath":%s,"content":%s}`),
-		run:   runs("bash", `{"command":%s}`),
-		use:   prefixed("gate_"),
+		model:        "mock/other", effort: "max", sent: `"reasoning_effort":"xhigh"`,
+		write:  writes("write", `{"filePath":%s,"content":%s}`),
+		run:    runs("bash", `{"command":%s}`),
+		use:    prefixed("gate_"),
+		cannot: map[cell]string{{agent.ACP, "tokens"}: "it reports those of the last model call"},
 	},
 	{
 		name: "gemini",
@@ -124,6 +131,10 @@ default_tools_approval_mode = "approve"
 		write: writes("write_file", `{"file_path":%s,"content":%s}`),
 		run:   runs("run_shell_command", `{"command":%s}`),
 		use:   prefixed("mcp_gate_"),
+		cannot: map[cell]string{
+			{agent.ACP, "own Gate off"}:         "it starts the user's servers before a session replaces one",
+			{agent.Headless, "restricted Gate"}: "it has no flag that adds a server",
+		},
 	},
 	{
 		name: "qwen",
@@ -140,7 +151,7 @@ default_tools_approval_mode = "approve"
 		env:          []string{"COPILOT_AUTO_UPDATE=false"},
 		key:          []string{"COPILOT_OFFLINE=true", "COPILOT_PROVIDER_BASE_URL=$URL/v1", "COPILOT_PROVIDER_API_KEY=dummy", "COPILOT_MODEL=m"},
 		registration: gatetest.Files{".copilot/mcp-config.json": `{"mcpServers":{"gate":{"type":"local","command":"$GATE","args":["mcp"],"tools":["*"]}}}`},
-		model:        "other", effort: `"reasoning_effort":"max"`, home: ".copilot",
+		model:        "gpt-5.4", effort: "high", sent: `"reasoning_effort":"high"`, home: ".copilot",
 		write: writes("create", `{"path":%s,"file_text":%s}`),
 		run:   runs("bash", `{"command":%s,"description":"Run it"}`),
 	},
@@ -154,6 +165,13 @@ default_tools_approval_mode = "approve"
 		model:        "custom:other", home: ".",
 		write: writes("Create", `{"file_path":%s,"content":%s}`),
 		run:   runs("Execute", `{"command":%s,"summary":"Run it","riskLevel":"low","riskLevelReason":"It is a test"}`),
+		cannot: map[cell]string{
+			{agent.ACP, "tokens"}:               "it reports none",
+			{agent.ACP, "command output"}:       "it reports none",
+			{agent.ACP, "restricted Gate"}:      "the user's registration would win, so all of its servers are off",
+			{agent.Headless, "restricted Gate"}: "it has no flag that adds a server",
+			{agent.Headless, "resume"}:          "offline, it exits without a word",
+		},
 	},
 	{
 		name: "cline",
@@ -164,5 +182,11 @@ default_tools_approval_mode = "approve"
 		model:        "other", home: ".cline",
 		write: writes("editor", `{"path":%s,"new_text":%s}`),
 		run:   runs("run_commands", `{"commands":[%s]}`),
+		cannot: map[cell]string{
+			{agent.ACP, "tokens"}:           "it reports none",
+			{agent.Headless, "standard"}:    "it approves every tool or none",
+			{agent.Headless, "long prompt"}: "it takes its prompt as an argument, so a long one is left in a file for it to read",
+			{agent.Headless, "resume"}:      "its output does not name the session",
+		},
 	},
 }

@@ -64,7 +64,7 @@ type Options struct {
 	Args []string
 	// Env holds NAME=value. A JSON object is merged into one that the user has set.
 	Env   []string
-	Files map[string]string // by name in {scratch}
+	Files map[string]string // by name in {scratch}; JSON objects of one name are merged
 
 	Mode string // over ACP: the session's mode
 	Meta string // over ACP: the session's _meta
@@ -98,6 +98,8 @@ type ACP struct {
 	// Resumes reports that a round trip has proved session/load.
 	Resumes bool
 
+	// Greeting is a slash command that a new session is sent before its first prompt.
+	Greeting string
 	// Meta reads the vendor's additions to updates.
 	Meta stream.Dialect
 	// ErrorPrefix starts a last message that is really a failure.

@@ -13,11 +13,14 @@ func codex() Agent {
 		Name: "codex", Program: "codex", Version: "0.177.3",
 		Install: "npm install -g @openai/codex", Login: "codex login",
 		Home: "CODEX_HOME", Key: "CODEX_API_KEY",
-		Efforts: []string{"low", "medium", "high", "xhigh", "max"},
+		Efforts: []string{"low", "medium", "high", "xhigh", "max", "ultra"},
 		Status:  []string{"login", "status"},
 		Models:  Models{List: []string{"debug", "models"}, Pattern: `"slug":"([^"]+)"`},
 		ACP: &ACP{
 			Adapter: "codex-acp", Drives: "CODEX_PATH", Resumes: true, Meta: stream.CodexMeta,
+			// For a session without a name, the adapter has a second model find one,
+			// which would get the prompt and the user's own Gate.
+			Greeting: "/rename Gate",
 			Command: Command{
 				// Codex asks only for what leaves its sandbox, so the mode is the sandbox.
 				Modes: map[Mode]Options{

@@ -6,6 +6,11 @@ import (
 )
 
 func droid() Agent {
+	settings := func(json string, words ...string) Options {
+		return Options{Args: words, Env: []string{"FACTORY_RUNTIME_SETTINGS_PATH={scratch}/settings.json"}, Files: map[string]string{"settings.json": json}}
+	}
+	// The user's registration wins over a session's, and cannot be switched off alone.
+	noServers := settings(`{"mcpPolicy":{"enabled":true,"allowlist":[]}}`)
 	return Agent{
 		Name: "droid", Program: "droid", Version: "0.215.0",
 		Install: "npm install -g droid", Login: "droid", Home: "FACTORY_HOME_OVERRIDE",
@@ -13,7 +18,7 @@ func droid() Agent {
 		Efforts: []string{"off", "minimal", "low", "medium", "high", "xhigh", "max"},
 		ACP: &ACP{
 			Resumes: true,
-			Command: Command{Base: args("exec", "--output-format", "acp"), Help: help("exec"), Modes: always(Options{Mode: "normal"})},
+			Command: Command{Base: args("exec", "--output-format", "acp"), Help: help("exec"), Modes: always(Options{Mode: "normal"}), Gate: noServers, NoGate: noServers},
 		},
 		Headless: &Headless{
 			Stream: stream.Droid,
@@ -23,12 +28,13 @@ func droid() Agent {
 				Modes: map[Mode]Options{
 					// Its "read-only" default runs any command that the model calls harmless.
 					Draft:          args("--only-tools", "Read,LS,Grep,Glob"),
-					agent.Standard: args("--auto", "medium"),
+					agent.Standard: settings(`{"commandBlocklist":["git push","git merge"]}`, "--auto", "medium"),
 					agent.Ask:      args("--auto", "low", "--remove-tools", "Execute"),
 					agent.Bypass:   args("--skip-permissions-unsafe"),
 				},
 				Model:  args("--model", "{model}"),
 				Effort: args("--reasoning-effort", "{effort}"),
+				NoGate: noServers,
 			},
 		},
 	}
