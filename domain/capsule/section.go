@@ -20,6 +20,7 @@ type section struct {
 	Candidate
 	file  File
 	notes [numNotes]string
+	fence string
 	shown []bool // by line, from 0
 }
 
@@ -41,7 +42,7 @@ func newSection(c Candidate) *section {
 	for _, reason := range c.Reasons {
 		file.Reasons = append(file.Reasons, reason.Signal.String())
 	}
-	return &section{Candidate: c, file: file, shown: make([]bool, len(c.Lines))}
+	return &section{Candidate: c, file: file, fence: fenceFor(c.Lines), shown: make([]bool, len(c.Lines))}
 }
 
 func (s *section) heading() string { return "\n## " + label(s.Path) }
@@ -118,7 +119,7 @@ func (s *section) show(p rank.Passage, limit int, room float64) float64 {
 
 func (s *section) price(spans [][2]int) (price float64) {
 	if !slices.Contains(s.shown, true) {
-		price = 2 * lineCost(s.fence())
+		price = 2 * lineCost(s.fence)
 	}
 	for _, span := range spans {
 		price += lineCost(marker(len(s.Lines), len(s.Lines)))
@@ -129,10 +130,10 @@ func (s *section) price(spans [][2]int) (price float64) {
 	return price
 }
 
-// fence is longer than any in the file, so that no line of it can end the excerpt.
-func (s *section) fence() string {
+// fenceFor is longer than any fence in the lines, so that none of them can end an excerpt.
+func fenceFor(lines []string) string {
 	fence := "```"
-	for _, line := range s.Lines {
+	for _, line := range lines {
 		for strings.Contains(line[:min(len(line), maxLineBytes)], fence) {
 			fence += "`"
 		}
@@ -152,8 +153,7 @@ func (s *section) render(out *strings.Builder) {
 	if !slices.Contains(s.shown, true) {
 		return
 	}
-	fence := s.fence()
-	fmt.Fprintln(out, fence)
+	fmt.Fprintln(out, s.fence)
 	for start, end := 0, 0; start < len(s.shown); start = end + 1 {
 		for end = start; end < len(s.shown) && s.shown[end]; {
 			end++
@@ -165,7 +165,7 @@ func (s *section) render(out *strings.Builder) {
 			fmt.Fprintln(out, quote(line))
 		}
 	}
-	fmt.Fprintln(out, fence)
+	fmt.Fprintln(out, s.fence)
 }
 
 func quote(line string) string { return clean(text.Head(line, maxLineBytes)) }

@@ -10,6 +10,7 @@ import (
 	"math"
 	"path"
 	"slices"
+	"strings"
 
 	"gate/domain/text"
 )
@@ -123,7 +124,7 @@ func (r *ranker) matchWords() {
 		for _, file := range holders {
 			r.candidate(file).values[ByPath] += worth
 		}
-		if len(postings)+len(holders) == 0 {
+		if len(postings)+len(holders) == 0 && !strings.ContainsFunc(t.word, unspaced) { // such a pair need not be a word
 			r.missing = append(r.missing, t.word)
 		}
 	}

@@ -49,11 +49,21 @@ func wordAt(text []byte, start int) (end, next int) {
 		case spaced:
 			return end, end + size
 		default:
-			if second, width := utf8.DecodeRune(text[end+size:]); unspaced(second) {
-				return end + size + width, end + size
-			}
-			return end + size, end + size
+			return pairAt(text, end+size)
 		}
+	}
+	return end, end
+}
+
+// pairAt is wordAt for the unspaced character that ends at first. The next pair overlaps this one.
+func pairAt(text []byte, first int) (end, next int) {
+	second, size := utf8.DecodeRune(text[first:])
+	if !unspaced(second) {
+		return first, first
+	}
+	end = first + size
+	if third, _ := utf8.DecodeRune(text[end:]); unspaced(third) {
+		return end, first
 	}
 	return end, end
 }

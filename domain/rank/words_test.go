@@ -20,7 +20,7 @@ func TestTerms(t *testing.T) {
 		"__init__":           "init",
 		"404 0x1F 7 1234567": "404",
 		"Größe—ÉTÉ":          "größ été",
-		"购物车total":           "total 物车 购物 车",
+		"购物车total":           "total 物车 购物",
 		"a\xffb":             "a b",
 	} {
 		if got := strings.Join(termSet(text), " "); got != want {
