@@ -150,10 +150,11 @@ func (a *assembly) finish() Capsule {
 }
 
 func (a *assembly) tooSmall() error {
-	required := "the best file's name"
+	parts := []string{"the best file's name"}
 	for _, rule := range a.rules {
-		required += ", " + rule.Path
+		parts = append(parts, label(rule.Path))
 	}
+	required := text.List(parts, 10)
 	// The room for dirty files grows with the budget.
 	budget := a.capsule.TokenBudget + int(-a.room*1.02) + 2
 	if budget > MaxBudget {

@@ -21,7 +21,7 @@ type section struct {
 	file  File
 	notes [numNotes]string
 	fence string
-	shown []bool // by line, from 0
+	shown []bool // by line, from 0; one more at the end stays false
 }
 
 const (
@@ -42,7 +42,7 @@ func newSection(c Candidate) *section {
 	for _, reason := range c.Reasons {
 		file.Reasons = append(file.Reasons, reason.Signal.String())
 	}
-	return &section{Candidate: c, file: file, fence: fenceFor(c.Lines), shown: make([]bool, len(c.Lines))}
+	return &section{Candidate: c, file: file, fence: fenceFor(c.Lines), shown: make([]bool, len(c.Lines)+1)}
 }
 
 func (s *section) heading() string { return "\n## " + label(s.Path) }
@@ -154,16 +154,14 @@ func (s *section) render(out *strings.Builder) {
 		return
 	}
 	fmt.Fprintln(out, s.fence)
-	for start, end := 0, 0; start < len(s.shown); start = end + 1 {
-		for end = start; end < len(s.shown) && s.shown[end]; {
-			end++
+	for i, line := range s.Lines {
+		if !s.shown[i] {
+			continue
 		}
-		if end > start {
-			fmt.Fprintln(out, marker(start+1, end))
+		if i == 0 || !s.shown[i-1] {
+			fmt.Fprintln(out, marker(i+1, i+slices.Index(s.shown[i:], false)))
 		}
-		for _, line := range s.Lines[start:end] {
-			fmt.Fprintln(out, quote(line))
-		}
+		fmt.Fprintln(out, quote(line))
 	}
 	fmt.Fprintln(out, s.fence)
 }
