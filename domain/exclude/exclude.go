@@ -66,6 +66,17 @@ func IsSecret(file string) bool {
 		data && slices.Contains(secretStems, strings.TrimSuffix(name, ext))
 }
 
+var binaryExtensions = []string{
+	".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".ico", ".bmp", ".tiff", ".psd", ".mp3", ".mp4", ".mov", ".webm", ".wav", ".ogg", ".pdf",
+	".woff", ".woff2", ".ttf", ".otf", ".eot", ".zip", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".jar", ".whl",
+	".exe", ".dll", ".so", ".dylib", ".class", ".pyc", ".wasm", ".mo", ".sqlite", ".parquet", ".onnx", ".safetensors",
+}
+
+// IsBinary reports whether a file's name alone says that it is no text, which saves reading it.
+func IsBinary(file string) bool {
+	return slices.Contains(binaryExtensions, strings.ToLower(path.Ext(file)))
+}
+
 // ByContent says why a file's content, given as UTF-8, is not worth reading, if it is not.
 func ByContent(name string, content []byte) Reason {
 	const sniffed, longLine = 8000, 500 // git, too, calls a file binary for a NUL in its first 8000 bytes

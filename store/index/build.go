@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -46,6 +47,8 @@ func (ix *Index) Build(ctx context.Context, t Tree, force bool, report Progress)
 		}
 		ix.condemn(path)
 	}
+	// Memory that is never touched costs nothing, but spares a small heap most of its collections.
+	defer runtime.KeepAlive(make([]byte, 24<<20))
 	draft := ix.openDraft()
 	work := derive(ctx, draft, t, report)
 	work.Rebuilt = true
@@ -114,7 +117,7 @@ func derive(ctx context.Context, d *db, t Tree, report Progress) Work {
 }
 
 // compare takes over what the base knows of unchanged files. It returns the
-// other files of the next revision, and all the paths that differ.
+// files of the next revision that must be read, and all the paths that differ.
 func (b *builder) compare() (fresh []*File, changed []string) {
 	old := b.base.Files
 	for i := range b.next.Files {
@@ -123,13 +126,14 @@ func (b *builder) compare() (fresh []*File, changed []string) {
 			changed = append(changed, old[0].Path)
 		}
 		if len(old) > 0 && old[0].Path == file.Path {
-			if old[0].Hash == file.Hash {
-				*file = old[0]
+			was := old[0]
+			if old = old[1:]; was.Hash == file.Hash {
+				*file = was
+				continue
 			}
-			old = old[1:]
 		}
-		if file.Blob == 0 {
-			fresh, changed = append(fresh, file), append(changed, file.Path)
+		if changed = append(changed, file.Path); file.Skip == "" {
+			fresh = append(fresh, file)
 		}
 	}
 	for _, file := range old {
@@ -138,50 +142,36 @@ func (b *builder) compare() (fresh []*File, changed []string) {
 	return fresh, changed
 }
 
-// pipeline runs work on every core for each item that produce sends. The
-// results go to store, one at a time, with the builder locked.
+// pipeline runs work on every core for each item that produce sends. Each
+// result goes to store, with the builder locked.
 func pipeline[In, Out any](ctx context.Context, b *builder, produce func(send func(In) error) error, work func(*packer, In) Out, store func(Out)) error {
 	group, ctx := errgroup.WithContext(ctx)
 	workers := runtime.GOMAXPROCS(0)
-	in, out := make(chan In, 8*workers), make(chan Out, 8*workers)
+	items := make(chan In, 8*workers)
 	group.Go(func() error {
-		defer close(in)
-		return produce(func(item In) error { return send(ctx, in, item) })
-	})
-	var working sync.WaitGroup
-	for range workers {
-		working.Go(func() {
-			p := newPacker()
-			for item := range in {
-				if send(ctx, out, work(p, item)) != nil {
-					return
-				}
+		defer close(items)
+		return produce(func(item In) error {
+			select {
+			case items <- item:
+				return nil
+			case <-ctx.Done():
+				return context.Cause(ctx)
 			}
 		})
-	}
-	group.Go(func() error {
-		working.Wait()
-		close(out)
-		return nil
 	})
-	group.Go(func() error {
-		for result := range out {
-			if err := b.locked(func() { store(result) }); err != nil {
-				return err
+	for range workers {
+		group.Go(func() error {
+			p := newPacker()
+			for item := range items {
+				result := work(p, item)
+				if err := cmp.Or(b.locked(func() { store(result) }), context.Cause(ctx)); err != nil {
+					return err
+				}
 			}
-		}
-		return context.Cause(ctx)
-	})
-	return group.Wait()
-}
-
-func send[T any](ctx context.Context, to chan<- T, item T) error {
-	select {
-	case to <- item:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
+			return nil
+		})
 	}
+	return group.Wait()
 }
 
 // locked runs f with the builder locked, and returns the database's error.

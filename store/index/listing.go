@@ -29,6 +29,8 @@ func (t Tree) list(ctx context.Context) (*Revision, error) {
 			r.exclude(file.Path, file.Skip)
 		case exclude.IsSecret(file.Path):
 			r.exclude(file.Path, exclude.Secret)
+		case exclude.IsBinary(file.Path):
+			r.Files = append(r.Files, File{Path: file.Path, Hash: file.Hash, Skip: exclude.Binary})
 		default:
 			r.Files = append(r.Files, file)
 		}

@@ -27,6 +27,7 @@ type File struct {
 	Path string
 	Hash string // git's name for the content
 	// Blob identifies the content in this index. Files with the same content and base name may share it.
+	// It is zero, like Size, for a file whose name says that it is binary.
 	Blob     int64
 	Size     int
 	Language string         // empty unless the file was parsed
