@@ -1,22 +1,32 @@
 package source
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 // A Builder collects the facts of one file.
 type Builder struct {
 	Facts
 	exprIDs map[Expr]ExprID
-	used    map[Use]struct{}
+	used    map[useKey]struct{}
 }
 
-// NewBuilder returns an empty builder.
-func NewBuilder() *Builder {
-	return &Builder{
-		Facts:   Facts{Exprs: make([]Expr, 1, 256)},
-		exprIDs: make(map[Expr]ExprID),
-		used:    make(map[Use]struct{}),
-	}
+type useKey struct {
+	from DeclID
+	expr ExprID
 }
+
+// builders only saves growing the same tables for every file.
+var builders = sync.Pool{New: func() any {
+	return &Builder{Facts: Facts{Exprs: make([]Expr, 1)}, exprIDs: map[Expr]ExprID{}, used: map[useKey]struct{}{}}
+}}
+
+// maxReused bounds the tables that are used again, since emptying a map costs as much as its largest size.
+const maxReused = 2048
+
+// NewBuilder returns an empty builder.
+func NewBuilder() *Builder { return builders.Get().(*Builder) }
 
 // Expr returns the ID of e, which equal expressions share.
 func (b *Builder) Expr(e Expr) ExprID {
@@ -64,7 +74,7 @@ func (b *Builder) Set(key, value string) {
 
 // Use records that a declaration uses an expression. Only the first line counts.
 func (b *Builder) Use(from DeclID, expr ExprID, line int32) {
-	key := Use{From: from, Expr: expr}
+	key := useKey{from, expr}
 	if _, seen := b.used[key]; !seen && expr != 0 {
 		b.used[key] = struct{}{}
 		b.Uses = append(b.Uses, Use{From: from, Expr: expr, Line: line})
@@ -74,5 +84,16 @@ func (b *Builder) Use(from DeclID, expr ExprID, line int32) {
 // Finish returns the facts. The builder must not be used afterwards.
 func (b *Builder) Finish() *Facts {
 	facts := b.Facts
+	// All the facts of a repository are in memory at once, so they keep no spare room.
+	facts.Decls, facts.Uses, facts.Exprs = exact(b.Decls), exact(b.Uses), exact(b.Exprs)
+	if max(len(b.exprIDs), len(b.used)) <= maxReused {
+		clear(b.exprIDs)
+		clear(b.used)
+		b.Facts = Facts{Decls: b.Decls[:0], Uses: b.Uses[:0], Exprs: b.Exprs[:1]}
+		builders.Put(b)
+	}
 	return &facts
 }
+
+// exact copies a slice, and gives nil for an empty one.
+func exact[T any](s []T) []T { return append([]T(nil), s...) }

@@ -1,6 +1,10 @@
 package source
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
 
 // A Linker resolves one file: it answers questions about the tree, and
 // collects the resulting edges.
@@ -12,25 +16,43 @@ import "slices"
 type Linker struct {
 	Self *File
 
-	tree       *Tree
-	links      Links
-	referenced map[Reference]struct{}
+	tree  *Tree
+	links Links
 }
 
 // Link resolves the file at path.
 func (t *Tree) Link(path string) *Links {
-	l := &Linker{Self: t.catalog.File(path), tree: t, referenced: make(map[Reference]struct{})}
+	spare, _ := t.spare.Get().(*Links)
+	if spare == nil {
+		spare = &Links{}
+	}
+	l := &Linker{Self: t.catalog.File(path), tree: t, links: Links{References: spare.References[:0], Reads: spare.Reads[:0]}}
 	if l.Self.Language != nil {
 		l.Self.Language.Link(l)
 	}
 	links := l.links
-	links.Reads = distinct(links.Reads)
+	spare.References, spare.Reads = links.References, links.Reads
+	links.References, links.Reads = firstUses(links.References), distinct(links.Reads)
+	t.spare.Put(spare)
 	return &links
+}
+
+// firstUses returns, in order of their targets' paths, the first reference from each declaration to each symbol.
+func firstUses(references []Reference) []Reference {
+	slices.SortFunc(references, func(a, b Reference) int {
+		if a.To.Path != b.To.Path {
+			return strings.Compare(a.To.Path, b.To.Path)
+		} else if a.From != b.From {
+			return int(a.From - b.From)
+		}
+		return cmp.Or(strings.Compare(a.To.Name, b.To.Name), int(a.Line-b.Line))
+	})
+	return exact(slices.CompactFunc(references, func(a, b Reference) bool { return a.From == b.From && a.To == b.To }))
 }
 
 func distinct(keys []Key) []Key {
 	slices.Sort(keys)
-	return slices.Clone(slices.Compact(keys))
+	return exact(slices.Compact(keys))
 }
 
 func (l *Linker) read(key Key) { l.links.Reads = append(l.links.Reads, key) }
@@ -85,14 +107,8 @@ func (l *Linker) ImportUnresolved(module string, line int32) {
 
 // Refer records that a use means a symbol.
 func (l *Linker) Refer(use Use, to Symbol) {
-	if to.Flags.Has(Hidden) {
-		return
-	}
-	reference := Reference{From: use.From, To: to.Target()}
-	if _, seen := l.referenced[reference]; !seen {
-		l.referenced[reference] = struct{}{}
-		reference.Line = use.Line
-		l.links.References = append(l.links.References, reference)
+	if !to.Flags.Has(Hidden) {
+		l.links.References = append(l.links.References, Reference{From: use.From, To: to.Target(), Line: use.Line})
 	}
 }
 

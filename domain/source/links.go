@@ -3,7 +3,7 @@ package source
 // Links are the edges that leave one file, and what could not be resolved.
 type Links struct {
 	Imports    []ImportLink
-	References []Reference
+	References []Reference // in order of their targets' paths
 	Relations  []Relation
 	Shapes     []Shape
 	Misses     []Miss

@@ -73,8 +73,9 @@ func (s Symbol) Scope() string { return s.File.ScopeOf(s.Decl) }
 // for. It is safe for concurrent use.
 type Tree struct {
 	catalog Catalog
-	scopes  sync.Map // scope name → func() *scope
-	memos   sync.Map // memoKey → remembered
+	scopes  sync.Map  // scope name → func() *scope
+	memos   sync.Map  // memoKey → remembered
+	spare   sync.Pool // *Links whose slices can be filled again
 }
 
 // NewTree returns a tree over the catalog, which must return the same *File

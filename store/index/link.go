@@ -82,8 +82,6 @@ func linkFile(p *packer, tree *source.Tree, file *File) linking {
 	if l.err = guard(func() error { l.Links = tree.Link(file.Path); return nil }); l.err != nil {
 		return l
 	}
-	// The graph finds the references into one file by binary search.
-	slices.SortStableFunc(l.References, func(a, b source.Reference) int { return strings.Compare(a.To.Path, b.To.Path) })
 	for i, r := range l.References {
 		if i == 0 || r.To.Path != l.References[i-1].To.Path {
 			l.targets = append(l.targets, r.To.Path)
