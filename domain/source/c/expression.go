@@ -45,9 +45,12 @@ func (w *walker) expression(n syntax.Node) source.ExprID {
 	case "call_expression":
 		return w.call(n)
 	case "new_expression":
-		w.Visit(n.Field("placement"))
-		w.Visit(n.Field("declarator"))
-		return w.Builtin(pointer, w.New(n, w.Visit(n.Field("type")), w.Each(n.Field("arguments"))))
+		typ := w.Visit(n.Field("type"))
+		w.WalkExcept(n, n.Field("type"), n.Field("arguments"))
+		if n.Has("ERROR") { // the grammar lacks "new T*[n]", which constructs no T
+			return 0
+		}
+		return w.Builtin(pointer, w.New(n, typ, w.Each(n.Field("arguments"))))
 	case "compound_literal_expression", "cast_expression":
 		typ := w.Visit(n.Field("type"))
 		w.initialise(n.Field("value"), typ)

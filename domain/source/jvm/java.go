@@ -92,6 +92,7 @@ func (w *java) expression(n syntax.Node) source.ExprID {
 	case "object_creation_expression":
 		return w.creation(n)
 	case "method_reference":
+		// Which constructor T::new means depends on the type that is expected of it.
 		if owner := w.Visit(n.First()); !n.Has("new") {
 			w.Access(nominal.AsCallee, owner, nominal.Last(n))
 		}

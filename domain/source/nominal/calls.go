@@ -188,7 +188,7 @@ func (r *Resolver) fit(arg, param Value) fitness {
 		return possible
 	case param.Kind == Object, !slices.ContainsFunc(ancestry, Value.outside):
 		return unfit
-	case OneOf(LastName(param.Name), closedTypes) && !(arg.outside() && isNumber(arg.Name) && isNumber(param.Name)):
+	case OneOf(LastName(param.Name), closedTypes) && (!isNumber(arg.Name) || !isNumber(param.Name)):
 		return unfit
 	}
 	return possible
