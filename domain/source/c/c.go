@@ -48,6 +48,8 @@ const (
 	specialised
 	// unnamed marks a struct without a name, which goes by that of its variable.
 	unnamed
+	// platformOnly marks an #include that one platform makes, with nothing in its place on others.
+	platformOnly
 	// angled marks an #include <...>.
 	angled
 )

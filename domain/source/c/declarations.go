@@ -33,12 +33,13 @@ func unwrap(n syntax.Node) (d declarator) {
 			d.pointers++
 			d.values = append(d.values, n.Field("size"))
 		}
-		if inner := n.Field("declarator"); inner.Exists() || !nominal.OneOf(n.Kind(), "reference_declarator parenthesized_declarator attributed_declarator variadic_declarator") {
-			n = inner
-		} else if n.Kind() == "attributed_declarator" {
+		switch n.Kind() {
+		case "attributed_declarator":
 			n = n.First()
-		} else {
+		case "reference_declarator", "parenthesized_declarator", "variadic_declarator":
 			n = nominal.Last(n)
+		default:
+			n = n.Field("declarator")
 		}
 	}
 	if d.name = n; n.Kind() == "operator_cast" {

@@ -47,7 +47,7 @@ func (w *walker) expression(n syntax.Node) source.ExprID {
 	case "new_expression":
 		typ := w.Visit(n.Field("type"))
 		w.WalkExcept(n, n.Field("type"), n.Field("arguments"))
-		if n.Has("ERROR") { // the grammar lacks "new T*[n]", which constructs no T
+		if !n.Field("arguments").Exists() && (n.Parent().Parent().Has("ERROR") || n.Parent().Has("ERROR")) { // the grammar lacks "new T*[n]"
 			return 0
 		}
 		return w.Builtin(pointer, w.New(n, typ, w.Each(n.Field("arguments"))))

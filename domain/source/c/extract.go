@@ -21,6 +21,7 @@ var (
 
 type walker struct {
 	nominal.Walker
+	onPlatform bool            // inside an #if that testsPlatform
 	typeParams []source.ExprID // of the template whose declaration comes next
 }
 
@@ -33,17 +34,13 @@ func (w *walker) visit(n syntax.Node) source.ExprID {
 	switch n.Kind() {
 	case "preproc_include":
 		if written := n.Field("path"); written.Kind() == "string_literal" || written.Kind() == "system_lib_string" {
-			flags := nominal.When(written.Kind() == "system_lib_string", angled)
+			flags := nominal.When(written.Kind() == "system_lib_string", angled) | nominal.When(w.onPlatform, platformOnly)
 			w.Imports = append(w.Imports, source.Import{Path: strings.ReplaceAll(strings.Trim(written.Text(), `"<>`), `\`, "/"), Flags: flags, Line: n.Line()})
 		}
 	case "preproc_def", "preproc_function_def":
 		w.macro(n)
-	case "preproc_ifdef":
-		if name := n.Field("name"); n.Has("#ifndef") && n.Child("preproc_def").Field("name").Text() == name.Text() {
-			w.WalkExcept(n, name) // a guard
-		} else {
-			w.Walk(n)
-		}
+	case "preproc_if", "preproc_ifdef":
+		w.conditional(n)
 	case "namespace_definition":
 		w.namespace(n)
 	case "namespace_alias_definition":
@@ -73,6 +70,28 @@ func (w *walker) visit(n syntax.Node) source.ExprID {
 	return 0
 }
 
+func (w *walker) conditional(n syntax.Node) {
+	outer := w.onPlatform
+	w.onPlatform = outer || testsPlatform(n)
+	if name := n.Field("name"); n.Has("#ifndef") && n.Child("preproc_def").Field("name").Text() == name.Text() {
+		w.WalkExcept(n, name) // a guard
+	} else {
+		w.Walk(n)
+	}
+	w.onPlatform = outer
+}
+
+// testsPlatform reports whether n is an #if without #else that asks for a macro of a compiler, such as __MVS__ or _WIN32.
+func testsPlatform(n syntax.Node) bool {
+	var name string
+	if condition := n.Field("condition"); condition.Kind() == "preproc_defined" {
+		name = condition.First().Text()
+	} else if n.Has("#ifdef") {
+		name = n.Field("name").Text()
+	}
+	return strings.HasPrefix(name, "_") && name != "__cplusplus" && !n.Field("alternative").Exists()
+}
+
 // macro declares a macro, which belongs to no namespace, and finds what its body calls.
 func (w *walker) macro(n syntax.Node) {
 	defer w.Leave(w.Enter())
@@ -82,8 +101,10 @@ func (w *walker) macro(n syntax.Node) {
 		w.Bind(p, 0)
 	}
 	var before, word nominal.Token
-	for _, token := range nominal.Tokens(append([]byte{';'}, n.Field("value").Bytes()...)) {
-		if _, local := w.Bound(nominal.AsAny, string(word)); word.IsWord() && !local && !before.Is(". > # :") && !token.Is("#") && (token.Is("(") || isCapitals(word)) {
+	for _, token := range nominal.Tokens([]byte(n.Field("value").Text() + ";")) {
+		_, local := w.Bound(nominal.AsAny, string(word))
+		free := word.IsWord() && !local && !before.Is(". > # :") && !token.Is("#")
+		if free && (token.Is("(") || isCapitals(word)) {
 			w.Record(n, w.Free(nominal.AsAny, string(word)))
 		}
 		before, word = word, token

@@ -75,15 +75,16 @@ func (k *linker) includes(f, header *source.File) bool {
 	return slices.Contains(k.inclusions(f), inclusion{file: header}) || k.unit(f)[header]
 }
 
-// unit returns the files that a file sees, itself among them.
+// unit returns the files that a file sees, itself among them. What a header includes
+// for one platform is left out: it tends to imitate what others have in their libraries.
 func (k *linker) unit(f *source.File) map[*source.File]bool {
 	if seen, ok := k.units[f]; ok {
 		return seen
 	}
 	seen := map[*source.File]bool{f: true}
 	for queue := []*source.File{f}; len(queue) > 0; queue = queue[1:] {
-		for _, included := range k.inclusions(queue[0]) {
-			if included.file != nil && !seen[included.file] {
+		for i, included := range k.inclusions(queue[0]) {
+			if included.file != nil && !seen[included.file] && (queue[0] == f || !queue[0].Imports[i].Flags.Has(platformOnly)) {
 				seen[included.file] = true
 				queue = append(queue, included.file)
 			}

@@ -18,6 +18,13 @@ type linker struct {
 	found       map[search]nominal.Match
 }
 
+// A name with more than maxDeclarations, or a prototype with more than
+// maxDefinitions, is left ambiguous: telling them apart costs too much.
+const (
+	maxDeclarations = 200
+	maxDefinitions  = 50
+)
+
 type search struct {
 	namespace, name string
 	role            nominal.Role
@@ -53,12 +60,9 @@ func (k *linker) lookup(name string) []source.Symbol {
 
 // distinct keeps one declaration of each entity: its definition, or else its first prototype.
 func (k *linker) distinct(symbols []source.Symbol) []source.Symbol {
-	if len(symbols) < 2 || len(symbols) > 200 {
+	if len(symbols) < 2 || len(symbols) > maxDeclarations {
 		return symbols
 	}
-	symbols = nominal.Prefer(symbols, func(s source.Symbol) bool {
-		return nominal.IsFunction(s.Decl) || s.File == k.Self && !s.Flags.Has(prototype)
-	})
 	var kept []source.Symbol
 	for _, s := range symbols {
 		i := slices.IndexFunc(kept, func(other source.Symbol) bool { return sameEntity(other, s) })
@@ -179,10 +183,15 @@ func (k *linker) declared(name string, q nominal.Query) nominal.Match {
 	return nominal.Match{}
 }
 
+func isEntity(s source.Symbol) bool {
+	return !s.Flags.Has(using|unnamed|specialised) && s.Kind != source.Macro && s.Kind != source.Module
+}
+
 // entities narrows declarations of one name down to what a query can mean.
 func (k *linker) entities(all []source.Symbol, q nominal.Query) []source.Symbol {
-	found := k.Fitting(k.distinct(nominal.Keep(all, func(s source.Symbol) bool { return !s.Flags.Has(using|unnamed|specialised) && s.Kind != source.Macro })), q)
+	found := k.Fitting(k.distinct(nominal.Keep(all, isEntity)), q)
 	found = nominal.Prefer(found, func(s source.Symbol) bool { return q.Role == nominal.AsType || !nominal.IsType(s.Decl) })
+	found = nominal.Prefer(found, func(s source.Symbol) bool { return nominal.IsFunction(s.Decl) || s.File == k.Self })
 	if len(found) == 1 && nominal.IsType(found[0].Decl) && found[0].Flags.Has(prototype) {
 		if found[0] = k.definition(found[0]); found[0].Flags.Has(prototype) && found[0].Flags.Has(source.Hidden) {
 			return nil
@@ -211,7 +220,7 @@ func (k *linker) definition(s source.Symbol) source.Symbol {
 	}
 	all := k.definitionsOf(s)
 	all = nominal.Prefer(all, func(d source.Symbol) bool { return k.visible[d.File] })
-	if len(all) <= 50 {
+	if len(all) <= maxDefinitions {
 		all = nominal.Prefer(all, func(d source.Symbol) bool { return k.includes(d.File, s.File) })
 	}
 	if defined = s; len(all) > 0 && nominal.OneNode(all) {
@@ -232,7 +241,7 @@ func (k *linker) definitionsOf(s source.Symbol) []source.Symbol {
 	}
 	return nominal.Keep(candidates, func(d source.Symbol) bool {
 		switch {
-		case d.Flags.Has(prototype|using|unnamed|specialised) || d.Kind == source.Macro || d.Kind == source.Module || !sameEntity(s, d):
+		case d.Flags.Has(prototype) || !isEntity(d) || !sameEntity(s, d):
 			return false
 		case k.visible[d.File]:
 			return true

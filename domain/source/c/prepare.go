@@ -26,17 +26,22 @@ func prepare(content []byte) []byte {
 		t = append(t, token)
 	}
 	start := 0 // of the statement
+	inEnum := false
 	for i := 0; i < len(t); i++ {
 		switch token := t[i]; {
 		case token[0] == '#':
-			blankComments(token)
+			if blankComments(token); inEnum && (bytes.Contains(token, []byte("define ")) || bytes.Contains(token, []byte("undef "))) {
+				nominal.Blank(token)
+			}
 			start = i + 1
 		case token[0] == ';', token[0] == '{', token[0] == '}', token[0] == ':' && t.at(i-1).Is("public private protected"):
-			start = i + 1
+			start, inEnum = i+1, token[0] == '{' && (t.at(i-1).Is("enum") || t.at(i-2).Is("enum"))
 		case string(token) == "struct" && t.at(i-1).Is(",") && t.at(i+2).Is(","):
 			nominal.Blank(token) // a type among the arguments of a macro
 		case isCapitals(token):
-			if end := t.afterArguments(i + 1); t.isAttribute(start, i, end) {
+			end := t.afterArguments(i + 1)
+			generatesEnumerators := inEnum && i == start && end > i+1
+			if generatesEnumerators || !inEnum && t.isAttribute(start, i, end) {
 				for _, part := range t[i:end] {
 					nominal.Blank(part)
 				}
@@ -84,6 +89,8 @@ func (t tokens) isAttribute(start, i, end int) bool {
 		return next.Is("*") && t.at(end+2).Is(")") && t.at(end+3).Is("(")
 	case previous.Is("void int * BOOL DWORD"): // void WINAPI f(
 		return next.IsWord() && t.at(end+1).Is("(")
+	case i == start && (next.Is("}") || isCapitals(next) && t.at(end+1).Is("}")): // it stands for some fields
+		return !next.Is("}") || previous.Is(";") || len(previous) > 0 && previous[0] == ' '
 	case i == start && (bytes.Contains(t[i], []byte("BEGIN_")) || bytes.Contains(t[i], []byte("END_"))):
 		return !next.Is(", = ; : }")
 	}

@@ -37,7 +37,9 @@ func (w *walker) visit(n syntax.Node) source.ExprID {
 	switch n.Kind() {
 	case "using_directive":
 		flags := nominal.When(n.Has("global"), globalUsing) | nominal.When(n.Has("static"), staticUsing)
-		w.Imports = append(w.Imports, source.Import{Path: dotted(nominal.Last(n)), Name: w.namespace, Alias: n.Field("name").Text(), Flags: flags, Line: n.Line()})
+		w.Imports = append(w.Imports, source.Import{
+			Path: dotted(nominal.Last(n)), Name: w.namespace, Alias: n.Field("name").Text(), Flags: flags, Line: n.Line(),
+		})
 	case "file_scoped_namespace_declaration":
 		w.enterNamespace(n)
 	case "namespace_declaration":
@@ -204,7 +206,9 @@ func (w *walker) function(n syntax.Node, name string, kind source.Kind, flags so
 	params := n.Field("parameters")
 	if hasModifier(params.First(), "this") && !w.Local {
 		flags |= nominal.Extension
-		w.Declare(source.Decl{Name: extensionPrefix + name, Scope: w.Home, Kind: source.Function, Flags: source.Hidden, Type: w.Name(nominal.Join(w.Owner, name))})
+		w.Declare(source.Decl{
+			Name: extensionPrefix + name, Scope: w.Home, Kind: source.Function, Flags: source.Hidden, Type: w.Name(nominal.Join(w.Owner, name)),
+		})
 	}
 	define := w.Open(n, name, kind, flags|w.memberFlags(n))
 	w.Local = true
@@ -247,7 +251,9 @@ func (w *walker) parameters(list syntax.Node) (params []source.ExprID) {
 }
 
 func (w *walker) property(n syntax.Node) {
-	w.field(n, n.Field("name"), source.Field, w.memberFlags(n)|nominal.When(hasModifier(n, "public"), nominal.Overriding), n.Field("type"), n.Field("accessors"), n.Field("value"))
+	// Any public property may implement that of an interface.
+	flags := w.memberFlags(n) | nominal.When(hasModifier(n, "public"), nominal.Overriding)
+	w.field(n, n.Field("name"), source.Field, flags, n.Field("type"), n.Field("accessors"), n.Field("value"))
 }
 
 // field declares a member that has a type, and visits its accessors or its initial value.

@@ -72,10 +72,13 @@ func addImport(w *nominal.Walker, n syntax.Node, path, alias string, all bool) {
 var library = []nominal.Container{
 	{
 		Types: "[] Array List MutableList ArrayList LinkedList Set MutableSet HashSet LinkedHashSet TreeSet SortedSet Collection " +
-			"Iterable Iterator Queue Deque ArrayDeque Stream Sequence Optional Supplier Future CompletableFuture ThreadLocal AtomicReference WeakReference",
-		First: "for get next peek poll pop getFirst getLast removeFirst removeLast first last single firstOrNull lastOrNull singleOrNull find orElse orElseThrow",
-		Same:  "iterator stream filter sorted distinct findFirst findAny subList toList toMutableList toSet reversed sortedBy asSequence",
-		Each:  "forEach map mapNotNull flatMap filter filterNot any all none find first firstOrNull sortedBy count onEach anyMatch allMatch noneMatch removeIf ifPresent",
+			"Iterable Iterator Queue Deque ArrayDeque Stream Sequence Optional Supplier " +
+			"Future CompletableFuture ThreadLocal AtomicReference WeakReference",
+		First: "for get next peek poll pop getFirst getLast removeFirst removeLast " +
+			"first last single firstOrNull lastOrNull singleOrNull find orElse orElseThrow",
+		Same: "iterator stream filter sorted distinct findFirst findAny subList toList toMutableList toSet reversed sortedBy asSequence",
+		Each: "forEach map mapNotNull flatMap filter filterNot any all none find first firstOrNull " +
+			"sortedBy count onEach anyMatch allMatch noneMatch removeIf ifPresent",
 	},
 	{Types: "Map MutableMap HashMap LinkedHashMap TreeMap ConcurrentMap ConcurrentHashMap Entry", First: "getKey", Last: "get getValue getOrDefault getOrPut computeIfAbsent"},
 }

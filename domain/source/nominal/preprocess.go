@@ -85,6 +85,9 @@ func Blank(text []byte) {
 	}
 }
 
+// maxConditionals is the depth to which #if is straightened. Each level may rewrite all that is inside it.
+const maxConditionals = 64
+
 // A conditional is an #if that has not ended yet.
 type conditional struct {
 	directives [][2]int // where each starts and ends
@@ -102,10 +105,14 @@ func Straighten(content []byte) []byte {
 	depth, previous := 0, byte(';')
 	for at, token := range Tokens(content) {
 		if token[0] != '#' || len(token) == 1 {
-			if len(open) > 0 && string(token) == "else" && open[len(open)-1].depth == depth {
-				open[len(open)-1].awkward = open[len(open)-1].awkward || startsBranch(content, open[len(open)-1], at)
+			switch last := len(open) - 1; {
+			case token[0] == '{' || token[0] == '(':
+				depth++
+			case token[0] == '}' || token[0] == ')':
+				depth--
+			case last >= 0 && string(token) == "else" && open[last].startsBranch(content, at):
+				open[last].awkward = true
 			}
-			depth += bytes.Count(token[:1], []byte("{")) + bytes.Count(token[:1], []byte("(")) - bytes.Count(token[:1], []byte("}")) - bytes.Count(token[:1], []byte(")"))
 			previous = token[0]
 			continue
 		}
@@ -121,14 +128,15 @@ func Straighten(content []byte) []byte {
 		if bytes.HasPrefix(directive, []byte("el")) {
 			depth = c.depth
 		} else if bytes.HasPrefix(directive, []byte("endif")) {
-			open = open[:len(open)-1]
-			c.reduce(out)
+			if open = open[:len(open)-1]; len(open) < maxConditionals {
+				c.reduce(out)
+			}
 		}
 	}
 	return out
 }
 
-func startsBranch(content []byte, c *conditional, at int) bool {
+func (c *conditional) startsBranch(content []byte, at int) bool {
 	start := c.directives[len(c.directives)-1][1]
 	return at-start < 200 && len(bytes.TrimSpace(content[start:at])) == 0
 }

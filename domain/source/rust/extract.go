@@ -97,8 +97,7 @@ func (w *walker) takeAttributes(n syntax.Node) (it item) {
 			it.line = attribute.DocLine()
 		}
 		switch name, args := attribute.First().First().Text(), strings.ReplaceAll(attribute.First().Field("arguments").Text(), " ", ""); {
-		case name == "test" || strings.HasSuffix(name, "::test"),
-			name == "cfg" && (args == "(test)" || strings.HasPrefix(args, "(all(") && (strings.HasPrefix(args, "(all(test,") || strings.HasSuffix(args, ",test))"))):
+		case name == "test" || strings.HasSuffix(name, "::test"), name == "cfg" && requiresTest(args):
 			it.flags |= source.Test
 		case name == "path":
 			it.path = attribute.First().Field("value").First().Text()
@@ -109,6 +108,11 @@ func (w *walker) takeAttributes(n syntax.Node) (it item) {
 		it.flags |= public
 	}
 	return it
+}
+
+func requiresTest(cfg string) bool {
+	all, ok := strings.CutPrefix(cfg, "(all(")
+	return cfg == "(test)" || ok && (strings.HasPrefix(all, "test,") || strings.HasSuffix(all, ",test))"))
 }
 
 // open declares an item, which passes being a test on to all that is inside it.
