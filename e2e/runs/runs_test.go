@@ -1,0 +1,92 @@
+// Package runs_test follows steps from acceptance to their plan's branch.
+package runs_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/shirou/gopsutil/v4/process"
+
+	"gate/domain/timeline"
+	"gate/e2e/gatetest"
+	"gate/e2e/gatetest/script"
+	"gate/tools/runs"
+)
+
+type (
+	args  = gatetest.Args
+	files = gatetest.Files
+	turns = script.Script
+)
+
+var (
+	step     = gatetest.Step
+	shell    = gatetest.Shell
+	contains = gatetest.Contains
+)
+
+// A scene has flags, through which a test and the agent's commands wait for each other.
+type scene struct{ *gatetest.Scene }
+
+func newScene(t *testing.T, settings string) scene {
+	t.Parallel()
+	return scene{gatetest.NewScene(t, settings)}
+}
+
+func (s scene) flag(name string) string { return filepath.Join(s.Folder, name) }
+
+func (s scene) raise(name string) { s.In(s.Folder).Write(files{name: "1"}) }
+
+// signal returns a command that raises a flag with the shell's own process id.
+func (s scene) signal(name string) string { return fmt.Sprintf("echo $$ > '%s'", s.flag(name)) }
+
+// pause returns a command that waits for a flag.
+func (s scene) pause(name string) string {
+	return fmt.Sprintf("until [ -e '%s' ]; do sleep 0.05; done", s.flag(name))
+}
+
+// await waits for a flag, and returns the process id in it.
+func (s scene) await(name string) (pid int) {
+	s.TB.Helper()
+	gatetest.Until(s.TB, name, func() bool {
+		content, _ := os.ReadFile(s.flag(name))
+		pid, _ = strconv.Atoi(strings.TrimSpace(string(content)))
+		return pid != 0
+	})
+	return pid
+}
+
+func (s scene) run(steps ...timeline.Step) string {
+	s.TB.Helper()
+	return s.Accept("Accept and run", steps...).Branch
+}
+
+func (s scene) start(key string) {
+	s.TB.Helper()
+	s.Client.Do("step_start", args{"stepId": s.Step(key).ID})
+}
+
+func (s scene) fails(key, code string) runs.Result {
+	s.TB.Helper()
+	r := s.Reach(key, timeline.Failed)
+	if !strings.HasPrefix(r.Error, code+": ") {
+		s.TB.Fatalf("%s failed with %q, want %s\n%s", key, r.Error, code, r.Transcript)
+	}
+	return r
+}
+
+func (s scene) holds(revision, want string) {
+	s.TB.Helper()
+	if got := s.Git("show", revision); got != want {
+		s.TB.Errorf("%s is %q, want %q", revision, got, want)
+	}
+}
+
+func alive(pid int) bool {
+	status, err := (&process.Process{Pid: int32(pid)}).Status()
+	return err == nil && status[0] != process.Zombie
+}
