@@ -42,6 +42,17 @@ func Discover(ctx context.Context, path string) (Repo, error) {
 	return Repo{Dir: filepath.Clean(top), Common: filepath.Clean(common)}, nil
 }
 
+// Version returns what `git version` prints.
+func Version(ctx context.Context) (string, error) { return Repo{}.line(ctx, "version") }
+
+// Root returns the top of the main worktree, or of this one if the repository is bare.
+func (r Repo) Root() string {
+	if filepath.Base(r.Common) == ".git" {
+		return filepath.Dir(r.Common)
+	}
+	return r.Dir
+}
+
 // At returns another worktree of the same repository.
 func (r Repo) At(dir string) Repo { return Repo{Dir: dir, Common: r.Common} }
 

@@ -37,6 +37,9 @@ func Locate() (Dir, error) {
 	return Dir(dir), err
 }
 
+// Moved reports whether Locate depends on a variable that a client may strip.
+func Moved() bool { return os.Getenv(Variable) != "" || os.Getenv("XDG_DATA_HOME") != "" }
+
 func userData() (string, error) {
 	switch runtime.GOOS {
 	case "windows":
@@ -56,6 +59,14 @@ func Expand(path string) string {
 		}
 	}
 	return path
+}
+
+// SameFile reports whether two paths lead to one file or folder. It sees
+// through links, trailing slashes and letter case.
+func SameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // Create makes the folder, for its owner alone.
@@ -100,6 +111,9 @@ func (d Dir) Log(name string) string { return d.path("logs", name+".log") }
 
 // Artifact is a file that was submitted as evidence.
 func (d Dir) Artifact(evidenceID string) string { return d.path("artifacts", evidenceID) }
+
+// BackupDir holds copies of the database, and of clients' settings from before Gate changed them.
+func (d Dir) BackupDir() string { return d.path("backups") }
 
 // PageAddress is the file that says where the page listens.
 func (d Dir) PageAddress() string { return d.path("page.addr") }

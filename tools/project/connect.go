@@ -27,10 +27,7 @@ func (h *Host) connect(ctx context.Context, repo git.Repo) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	root := repo.Dir
-	if filepath.Base(repo.Common) == ".git" {
-		root = filepath.Dir(repo.Common)
-	}
+	root := repo.Root()
 	err = store.Write(ctx, func(tx *state.Tx) error {
 		record, err := tx.ProjectAt(repo.Common)
 		if fault.Is(err, fault.NotFound) {

@@ -59,7 +59,7 @@ func (h *Host) Open(ctx context.Context, name string) (*Project, error) {
 func (h *Host) startedIn(ctx context.Context, repo git.Repo) bool {
 	own, err := git.Discover(ctx, h.Dir)
 	user, _ := os.UserHomeDir()
-	return err == nil && own.Common == repo.Common && !sameFolder(own.Dir, user) && filepath.Dir(own.Dir) != own.Dir
+	return err == nil && own.Common == repo.Common && !home.SameFile(own.Dir, user) && filepath.Dir(own.Dir) != own.Dir
 }
 
 func (h *Host) byID(ctx context.Context, id string) (*Project, error) {
@@ -105,7 +105,7 @@ func (p *Project) Missing() bool { return gone(p.GitDir) || gone(p.Root) }
 // Settings returns the project's own part of config.toml.
 func (p *Project) Settings() config.Project {
 	for root, settings := range p.Config.Projects {
-		if sameFolder(home.Expand(root), p.Root) {
+		if home.SameFile(home.Expand(root), p.Root) {
 			return settings
 		}
 	}
@@ -120,11 +120,4 @@ func (p *Project) TakeTurn(ctx context.Context, name string) (done func(), err e
 func gone(path string) bool {
 	_, err := os.Stat(path)
 	return errors.Is(err, fs.ErrNotExist)
-}
-
-// sameFolder sees through links, trailing slashes and letter case.
-func sameFolder(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
