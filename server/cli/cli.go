@@ -113,6 +113,10 @@ func (a *app) root() *cobra.Command {
 		a.impactCommand(),
 	)
 	group("Set-up and care",
+		a.installCommand(),
+		a.uninstallCommand(),
+		a.doctorCommand(),
+		a.backupCommand(),
 		a.gcCommand(),
 		a.versionCommand(),
 	)

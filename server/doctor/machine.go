@@ -1,0 +1,145 @@
+package doctor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"runtime"
+	"time"
+
+	"gate/server"
+	"gate/store/git"
+	"gate/store/home"
+	"gate/store/index"
+	"gate/store/state"
+	"gate/tools/project"
+)
+
+// Merging without a checkout needs `git merge-tree --write-tree`, which came with this version.
+const gitMajor, gitMinor = 2, 38
+
+func checkGit(ctx context.Context, _ *project.Host) []Finding {
+	version, err := git.Version(ctx)
+	if err != nil {
+		return failure(err)
+	}
+	var major, minor int
+	if _, err := fmt.Sscanf(version, "git version %d.%d", &major, &minor); err != nil || major < gitMajor || major == gitMajor && minor < gitMinor {
+		return only(Broken, "%s cannot merge steps; install git %d.%d or later", version, gitMajor, gitMinor)
+	}
+	return only(OK, "%s", version)
+}
+
+func checkData(_ context.Context, host *project.Host) []Finding {
+	dir := string(host.Home)
+	if err := host.Home.Create(); err != nil {
+		return failure(err)
+	}
+	trial, err := os.MkdirTemp(dir, "doctor-")
+	if err == nil {
+		err = os.Remove(trial)
+	}
+	if err != nil {
+		return only(Broken, "cannot write in %s (%v); make room and allow it, or set %s to another folder", dir, err, home.Variable)
+	}
+	if info, err := os.Stat(dir); err == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
+		return only(Warning, "%s has mode %o, so other users may read your code and transcripts; run `chmod 700 '%[1]s'`", dir, info.Mode().Perm())
+	}
+	return only(OK, "%s", dir)
+}
+
+func checkState(ctx context.Context, host *project.Host) []Finding {
+	store, err := host.State(ctx)
+	if err == nil {
+		err = store.Check(ctx)
+	}
+	if err != nil {
+		return failure(err)
+	}
+	return only(OK, "%s is intact", host.Home.StateFile())
+}
+
+func connected(ctx context.Context, host *project.Host) ([]state.Project, error) {
+	store, err := host.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return state.Get(ctx, store, state.Projects.All)
+}
+
+func checkIndexes(ctx context.Context, host *project.Host) (findings []Finding) {
+	records, err := connected(ctx, host)
+	if err != nil {
+		return failure(err)
+	} else if len(records) == 0 {
+		return only(OK, "no repository is connected yet")
+	}
+	for _, record := range records {
+		findings = append(findings, checkIndex(ctx, host, record.ID)...)
+	}
+	return findings
+}
+
+func checkIndex(ctx context.Context, host *project.Host, projectID string) []Finding {
+	p, err := host.Stored(ctx, projectID)
+	if err != nil {
+		return failure(err)
+	} else if p.Missing() {
+		return only(Warning, "%s was moved or deleted, and its plans and runs are kept; run `gate index` in its new place, if it has one", p.Root)
+	}
+	tree, err := p.Memory().Worktree(ctx)
+	if err != nil {
+		return failure(err)
+	}
+	defer p.Memory().Close()
+	age := "is up to date"
+	err = p.Memory().Nearest(tree, func(r *index.Revision) {
+		if r.Key != tree.Key() {
+			age = "has changed, and the next read catches up"
+		}
+	})
+	if errors.Is(err, index.ErrNotIndexed) {
+		return only(Warning, "%s has no usable index, so its next read will be slow; run `gate index` in it", p.Root)
+	} else if err != nil {
+		return failure(err)
+	}
+	return only(OK, "%s %s", p.Root, age)
+}
+
+func checkPage(ctx context.Context, host *project.Host) []Finding {
+	if host.InRun != "" {
+		return only(Warning, "not checked inside a run; run `gate doctor` at a terminal")
+	}
+	address, err := host.Launcher.PageURL(ctx)
+	if err != nil {
+		return failure(err)
+	}
+	version, err := versionAt(ctx, address)
+	switch {
+	case err != nil:
+		return only(Broken, "the page does not answer (%v); end the process that listens at %s, and see %s", err, address, host.Home.Log(server.PageCommand))
+	case version != server.Version():
+		return only(Warning, "Gate %s serves the page, and this is %s; end the process that listens at %s", version, server.Version(), address)
+	}
+	return only(OK, "it answers at %s", address)
+}
+
+func versionAt(ctx context.Context, address string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address+"/health", nil)
+	if err != nil {
+		return "", err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	var health struct{ Version string }
+	err = json.NewDecoder(response.Body).Decode(&health)
+	return health.Version, err
+}

@@ -1,0 +1,112 @@
+package install
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gate/domain/fault"
+	"gate/store/home"
+)
+
+// serverName is the same in every client, since runs switch the user's own Gate off by it.
+const serverName = "gate"
+
+// An Entry is how a client starts Gate.
+type Entry struct {
+	Program  string
+	Args     []string
+	Home     home.Dir // empty if the entry leaves it to the environment
+	Disabled bool
+}
+
+// Own returns the entry that starts this program on the data folder.
+func Own(data home.Dir) (Entry, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return Entry{}, err
+	}
+	// `go run` links into its work folder, or into the build cache.
+	if regexp.MustCompile(`/go-build\d+/b\d+/|/[0-9a-f]{64}-d/`).MatchString(filepath.ToSlash(self)) {
+		return Entry{}, fault.New(fault.InvalidArgument,
+			"this program is a temporary build of `go run`, which clients could not start later; run `go install .`, and then `gate install`")
+	}
+	// A link on the PATH outlives the versioned file that a package manager points it at.
+	if link, err := exec.LookPath("gate"); err == nil && filepath.IsAbs(link) && home.SameFile(link, self) {
+		self = link
+	}
+	own := Entry{Program: self, Args: []string{"mcp"}}
+	if home.Moved() {
+		own.Home = data
+	}
+	return own, nil
+}
+
+// isGate tells Gate's entry from one that only has its name.
+func (e *Entry) isGate() bool {
+	self, _ := os.Executable()
+	named := strings.HasPrefix(strings.ToLower(filepath.Base(e.Program)), "gate")
+	return len(e.Args) > 0 && e.Args[0] == "mcp" && (named || home.SameFile(e.Program, self))
+}
+
+// A field is a value, written as JSON, at a path of keys.
+type field struct {
+	path  []string
+	value string
+}
+
+// changes returns the fields to set so that have, which may be nil, starts
+// Gate as want does. The user's own arguments, variables and options stay.
+func (c Client) changes(have *Entry, want Entry) []field {
+	var fields []field
+	isNew := have == nil
+	if isNew {
+		have, fields = &Entry{Args: want.Args}, slices.Clone(c.fixed)
+	}
+	switch {
+	case have.Program == want.Program:
+	case c.argv:
+		fields = append(fields, field{[]string{"command"}, encode(slices.Concat([]string{want.Program}, have.Args))})
+	default:
+		fields = append(fields, field{[]string{"command"}, encode(want.Program)})
+	}
+	if isNew && !c.argv {
+		fields = append(fields, field{[]string{"args"}, encode(want.Args)})
+	}
+	if want.Home != "" && want.Home != have.Home {
+		fields = append(fields, field{[]string{c.env, home.Variable}, encode(string(want.Home))})
+	}
+	return fields
+}
+
+// encode writes a value in a way that is both JSON and TOML.
+func encode[T string | []string](value T) string {
+	encoded, _ := json.Marshal(value) // strings always can be
+	return string(encoded)
+}
+
+// decode reads an entry. A part of an unexpected type is left empty, which makes the entry somebody else's.
+func (c Client) decode(encoded json.RawMessage) *Entry {
+	var (
+		e       Entry
+		keys    map[string]json.RawMessage
+		env     map[string]home.Dir
+		argv    []string
+		enabled = true
+	)
+	_ = json.Unmarshal(encoded, &keys)
+	_ = json.Unmarshal(keys["enabled"], &enabled)
+	_ = json.Unmarshal(keys[c.env], &env)
+	if !c.argv {
+		_ = json.Unmarshal(keys["command"], &e.Program)
+		_ = json.Unmarshal(keys["args"], &e.Args)
+	} else if json.Unmarshal(keys["command"], &argv) == nil && len(argv) > 0 {
+		e.Program, e.Args = argv[0], argv[1:]
+	}
+	e.Home, e.Disabled = env[home.Variable], !enabled
+	return &e
+}

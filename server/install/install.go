@@ -1,0 +1,182 @@
+// Package install registers Gate with MCP clients, and changes nothing else of theirs.
+package install
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"gate/domain/fault"
+	"gate/domain/text"
+	"gate/store/home"
+)
+
+// commandLimit is generous, since some clients unpack themselves when they first start.
+const commandLimit = 3 * time.Minute
+
+// An Outcome says what became of a client's entry.
+type Outcome string
+
+// The outcomes.
+const (
+	Added     Outcome = "added"
+	Updated   Outcome = "updated"
+	Unchanged Outcome = "unchanged"
+	Removed   Outcome = "removed"
+	Absent    Outcome = "absent"
+	Failed    Outcome = "failed"
+)
+
+// A Result is what was done for one client.
+type Result struct {
+	Client  string   `json:"client"`
+	Outcome Outcome  `json:"outcome"`
+	File    string   `json:"file,omitempty"`
+	Command []string `json:"command,omitempty"` // the client's own, if it was run
+	Backup  string   `json:"backup,omitempty"`
+	Error   string   `json:"error,omitempty"`
+}
+
+// A Sample is an entry for the user to add by hand.
+type Sample struct {
+	Client string `json:"client"`
+	File   string `json:"file"`
+	Text   string `json:"text"`
+}
+
+// Sample returns a settings file that holds only the entry.
+func (c Client) Sample(want Entry) (Sample, error) {
+	f := formatOf(c.files[0])
+	s := settings{client: c, format: f, path: filepath.Join(c.dir, c.files[0]), content: f.empty()}
+	if current, err := c.read(); err == nil {
+		s.path = current.path
+	}
+	err := s.register(want)
+	return Sample{c.Name, s.path, string(s.content)}, err
+}
+
+// Registered returns Gate's entry, or nil if the client has none.
+func (c Client) Registered() (*Entry, error) {
+	s, err := c.readOwn()
+	if err != nil {
+		return nil, err
+	}
+	return s.entry, nil
+}
+
+// readOwn is read, but fails with CONFLICT if Gate's name is taken.
+func (c Client) readOwn() (*settings, error) {
+	s, err := c.read()
+	if err == nil && s.entry != nil && !s.entry.isGate() {
+		return nil, fault.New(fault.Conflict, "%s has a server named %q that does not run `gate mcp`, and Gate leaves it alone; rename or remove it first", s.path, serverName)
+	}
+	return s, err
+}
+
+// Install adds the entry, or brings it up to date. Backups go to the data folder.
+func (c Client) Install(ctx context.Context, data home.Dir, want Entry) Result {
+	r := Result{Client: c.Name, Outcome: Added}
+	s, err := c.readOwn()
+	if err != nil {
+		return r.after(err)
+	}
+	r.File = s.path
+	template := c.add
+	if s.entry != nil {
+		// The clients' commands would drop what the user has added to the entry.
+		r.Outcome, template = Updated, ""
+	}
+	done := func(s *settings) bool { return len(c.changes(s.entry, want)) == 0 }
+	if done(s) {
+		r.Outcome = Unchanged
+		return r
+	}
+	err = s.change(ctx, data, &r, c.command(template, want), done, func(s *settings) error { return s.register(want) })
+	return r.after(err)
+}
+
+// Uninstall removes the entry.
+func (c Client) Uninstall(ctx context.Context, data home.Dir) Result {
+	r := Result{Client: c.Name, Outcome: Removed}
+	s, err := c.readOwn()
+	if err != nil {
+		return r.after(err)
+	}
+	if r.File = s.path; s.entry == nil {
+		r.Outcome = Absent
+		return r
+	}
+	err = s.change(ctx, data, &r, c.command(c.remove, Entry{}), func(s *settings) bool { return s.entry == nil }, (*settings).unregister)
+	return r.after(err)
+}
+
+func (r Result) after(err error) Result {
+	if err != nil {
+		r.Outcome, r.Error = Failed, fault.From(err).Error()
+	}
+	return r
+}
+
+// change backs the file up, and runs the client's command if that is safe. It
+// takes no command's word: whatever is then not done, it edits itself.
+func (s *settings) change(ctx context.Context, data home.Dir, r *Result, command []string, done func(*settings) bool, edit func(*settings) error) (err error) {
+	if r.Backup, err = s.backUp(data); err != nil {
+		return fault.New(fault.ConfigInvalid, "cannot back up %s (%w); set %s to a folder that you can write", s.path, err, home.Variable)
+	}
+	if err := os.MkdirAll(s.client.dir, 0o700); err != nil {
+		return fault.New(fault.ConfigInvalid, "%w; make that a folder which you can write", err)
+	}
+	if command != nil && s.plain {
+		r.Command = command
+		if err := s.client.run(ctx, command); err != nil {
+			return err
+		}
+		if s, err = s.client.read(); err != nil {
+			return err
+		}
+		if r.File = s.path; done(s) {
+			return nil
+		}
+	}
+	if err := edit(s); err != nil {
+		return err
+	}
+	return s.save()
+}
+
+// command fills in one of the client's own commands, or returns nil if it cannot be run without a shell.
+func (c Client) command(template string, want Entry) []string {
+	program, err := exec.LookPath(c.program)
+	if template == "" || err != nil || slices.Contains([]string{".cmd", ".bat"}, strings.ToLower(filepath.Ext(program))) {
+		return nil
+	}
+	argv := []string{program}
+	for word := range strings.FieldsSeq(template) {
+		switch {
+		case word == "{program}":
+			argv = append(argv, want.Program)
+		case word != "{env}":
+			argv = append(argv, word)
+		case want.Home != "":
+			argv = append(argv, "--env", home.Variable+"="+string(want.Home))
+		}
+	}
+	return argv
+}
+
+func (c Client) run(ctx context.Context, argv []string) error {
+	ctx, cancel := context.WithTimeout(ctx, commandLimit)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.WaitDelay = c.dir, time.Second // away from any repository's own settings
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fault.New(fault.SetupFailed, "`%s %s` failed (%w): %s; put that right, or edit the file as `gate install --print %s` shows",
+			c.program, strings.Join(argv[1:3], " "), cmp.Or(ctx.Err(), err), text.Tail(text.Line(string(out)), 500), c.Name)
+	}
+	return nil
+}
