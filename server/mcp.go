@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 	"runtime/debug"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"gate/domain/fault"
+	"gate/domain/schema"
 	"gate/tools/progress"
 	"gate/tools/project"
 	"gate/tools/tool"
@@ -38,12 +40,18 @@ func NewMCP(host *project.Host, tools Tools) *mcp.Server {
 
 func describe(t tool.Tool) *mcp.Tool {
 	return &mcp.Tool{
-		Name: t.Name, Description: t.Description, InputSchema: t.Input(), OutputSchema: t.Output(),
+		Name: t.Name, Description: t.Description, InputSchema: encoded(t.Input()), OutputSchema: encoded(t.Output()),
 		Annotations: &mcp.ToolAnnotations{
 			ReadOnlyHint: t.ReadOnly, DestructiveHint: &t.Destructive, OpenWorldHint: &t.RunsAgent,
 			IdempotentHint: true, // by key or by content
 		},
 	}
+}
+
+// encoded saves the SDK from encoding a schema again for each of its checks, which was a third of the time to start.
+func encoded(s *schema.Schema) json.RawMessage {
+	raw, _ := s.MarshalJSON() // it came from a Go type, and the SDK refuses an empty one
+	return raw
 }
 
 func handler(host *project.Host, t tool.Tool) mcp.ToolHandler {
