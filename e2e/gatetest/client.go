@@ -36,8 +36,14 @@ func (u *User) Connect(flags ...string) *Client {
 // Dial connects over any transport.
 func Dial(tb testing.TB, transport mcp.Transport, options *mcp.ClientOptions) *Client {
 	tb.Helper()
+	return DialVersion(tb, transport, options, "")
+}
+
+// DialVersion is Dial for a client of one protocol version; "" is the latest.
+func DialVersion(tb testing.TB, transport mcp.Transport, options *mcp.ClientOptions, version string) *Client {
+	tb.Helper()
 	client := mcp.NewClient(&mcp.Implementation{Name: "gatetest", Version: "1"}, options)
-	c := &Client{must(client.Connect(context.Background(), transport, nil))(tb), tb, map[string]*mcp.Tool{}}
+	c := &Client{must(client.Connect(context.Background(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version}))(tb), tb, map[string]*mcp.Tool{}}
 	tb.Cleanup(func() { _ = c.Close() })
 	for _, tool := range must(c.ListTools(context.Background(), nil))(tb).Tools {
 		c.Tools[tool.Name] = tool
