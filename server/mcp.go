@@ -28,14 +28,41 @@ Errors start with a CODE and say what to do. Results say it in "next". In anothe
 
 // NewMCP returns an MCP server for the given tools.
 func NewMCP(host *project.Host, tools Tools) *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: "gate", Title: "Gate", Version: Version()}, &mcp.ServerOptions{Instructions: instructions})
-	server.AddReceivingMiddleware(survivePanics)
+	server := mcp.NewServer(&mcp.Implementation{Name: "gate", Title: "Gate", Version: Version()}, &mcp.ServerOptions{
+		Instructions: instructions,
+		// The lists never change, so no client should hold a stream open to hear of it.
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Prompts: &mcp.PromptCapabilities{}, Resources: &mcp.ResourceCapabilities{}},
+	})
+	server.AddReceivingMiddleware(survivePanics, fromTable(tools))
 	for _, t := range tools {
-		server.AddTool(describe(t), handler(host, t))
+		server.AddTool(&mcp.Tool{Name: t.Name, InputSchema: json.RawMessage(`{"type":"object"}`)}, handler(host, t))
 	}
 	addPrompts(server, tools)
 	addResources(server, host, tools)
 	return server
+}
+
+// fromTable explains an unknown tool, and describes the tools when they are
+// listed. Given their schemas up front, the SDK would copy each through JSON
+// before it answers the handshake.
+func fromTable(tools Tools) mcp.Middleware {
+	return func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			if call, ok := request.(*mcp.CallToolRequest); ok {
+				if _, err := tools.Find(call.Params.Name); err != nil {
+					return nil, protocolError(err)
+				}
+			}
+			result, err := next(ctx, method, request)
+			if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
+				list.Tools = make([]*mcp.Tool, len(tools))
+				for i, t := range tools {
+					list.Tools[i] = describe(t)
+				}
+			}
+			return result, err
+		}
+	}
 }
 
 func describe(t tool.Tool) *mcp.Tool {

@@ -98,6 +98,18 @@ func (c *stdio) readAll(in *bufio.Reader) {
 	for deadline := time.Now().Add(lastReplies); c.owesReplies() && time.Now().Before(deadline); {
 		time.Sleep(5 * time.Millisecond)
 	}
+	c.abandon()
+}
+
+// abandon gives each call that is still under way its one reply.
+func (c *stdio) abandon() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for id := range c.due {
+		encoded, _ := json.Marshal(id.Raw()) // a number or a string
+		writeError(c.out, encoded, jsonrpc.CodeInternalError, fault.New(fault.Cancelled, "the input ended before this call did; keep it open until the reply"))
+	}
+	c.out = io.Discard
 }
 
 // readLine reads a whole line, and keeps little more of it than MaxMessageBytes.
@@ -120,6 +132,9 @@ func (c *stdio) receive(line []byte) {
 	}
 	line = text.Decode(line)
 	message, err := jsonrpc.DecodeMessage(line)
+	if bytes.HasPrefix(bytes.TrimSpace(line), []byte("[")) {
+		err = errors.New("batches are not supported")
+	}
 	if err != nil {
 		code := int64(jsonrpc.CodeInvalidRequest)
 		if !json.Valid(line) {
@@ -147,10 +162,14 @@ func (c *stdio) owesReplies() bool {
 
 // refuse answers a line that the SDK never sees.
 func (c *stdio) refuse(line []byte, code int64, cause error) {
-	reason, _ := json.Marshal(jsonrpc.Error{Code: code, Message: cause.Error()}) // a number and a string
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	fmt.Fprintf(c.out, `{"jsonrpc":"2.0","id":%s,"error":%s}`+"\n", requestID(line), reason)
+	writeError(c.out, requestID(line), code, cause)
+}
+
+func writeError(out io.Writer, id json.RawMessage, code int64, cause error) {
+	reason, _ := json.Marshal(jsonrpc.Error{Code: code, Message: cause.Error()}) // a number and a string
+	fmt.Fprintf(out, `{"jsonrpc":"2.0","id":%s,"error":%s}`+"\n", id, reason)
 }
 
 // requestID finds the id of a message that may be cut short, so that its sender stops waiting.
@@ -163,7 +182,7 @@ func requestID(line []byte) json.RawMessage {
 			if err != nil || decoder.Decode(&value) != nil {
 				break
 			}
-			if key == "id" && (value[0] == '"' || value[0] >= '0' && value[0] <= '9') {
+			if key == "id" && bytes.ContainsAny(value[:1], `"-0123456789`) {
 				return value
 			}
 		}

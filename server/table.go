@@ -69,7 +69,7 @@ func (tools Tools) Find(name string) (tool.Tool, error) {
 		return tools[i], nil
 	}
 	if all, _ := Select(Selection{}); slices.Contains(all.Names(), name) {
-		return tool.Tool{}, fault.New(fault.Forbidden, "%s is switched off here, as changes are inside a run; use one of %s", name, strings.Join(names, ", "))
+		return tool.Tool{}, fault.New(fault.Forbidden, "%s is switched off here, by --toolsets or --read-only or because Gate runs this agent; use one of %s", name, strings.Join(names, ", "))
 	}
 	return tool.Tool{}, fault.New(fault.NotFound, "there is no tool %q%s; use one of %s", text.Head(name, 80), text.Suggest(name, names), strings.Join(names, ", "))
 }

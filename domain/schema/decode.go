@@ -71,6 +71,9 @@ func (d *decoder) fail(path, format string, args ...any) {
 // value returns v in the shape of s, or nil if it has none.
 func (d *decoder) value(s *Schema, v any, path string) any {
 	if wrapped, ok := v.(string); ok && s.Type != "string" {
+		if s.Type == "boolean" {
+			wrapped = strings.ToLower(wrapped) // Python writes True
+		}
 		if inner, err := parse([]byte(wrapped)); err == nil && inner != nil {
 			v = inner
 		}
