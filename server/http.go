@@ -6,19 +6,22 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"gate/domain/fault"
+	"gate/domain/text"
 	"gate/server/page"
 	"gate/tools/project"
 )
 
-// baseRoutes are those of every server.
-func baseRoutes(review *page.Page) *http.ServeMux {
+// baseRoutes are those of every server. The advice is for a request that has no route.
+func baseRoutes(review *page.Page, advice string) *http.ServeMux {
 	mux := http.NewServeMux()
 	review.Mount(mux)
+	mux.Handle("/", noRoute(mux, advice))
 	mux.HandleFunc("GET /health", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, http.StatusOK, struct {
 			Status  string `json:"status"`
@@ -26,6 +29,24 @@ func baseRoutes(review *page.Page) *http.ServeMux {
 		}{"ok", Version()})
 	})
 	return mux
+}
+
+// noRoute tells a wrong method from a wrong path, as the mux would, but in JSON.
+func noRoute(mux *http.ServeMux, advice string) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		allowed := slices.DeleteFunc([]string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete}, func(method string) bool {
+			_, pattern := mux.Handler(&http.Request{Method: method, Host: r.Host, URL: r.URL})
+			return pattern == "/"
+		})
+		path := text.Head(r.URL.Path, 200)
+		if len(allowed) == 0 {
+			writeFault(w, fault.New(fault.NotFound, "there is no route %q; %s", path, advice))
+			return
+		}
+		w.Header().Set("Allow", strings.Join(allowed, ", "))
+		wrong := fault.New(fault.InvalidArgument, "%q does not take this method; use %s", path, strings.Join(allowed, " or "))
+		writeJSON(w, http.StatusMethodNotAllowed, bodyOf(wrong))
+	})
 }
 
 func fullHandler(host *project.Host) (http.Handler, error) {
@@ -37,10 +58,16 @@ func fullHandler(host *project.Host) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	mux, server := baseRoutes(page.New(host)), NewMCP(host, tools)
+	mux, server := baseRoutes(page.New(host), "GET /openapi.json lists the routes"), NewMCP(host, tools)
 	// Without sessions one handler serves old and new protocol versions, and a restart loses no client.
 	mux.Handle("/mcp", requireToken(token, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
 		&mcp.StreamableHTTPOptions{Stateless: true, MaxRequestBodyBytes: MaxMessageBytes, PropagateRequestCancellation: true})))
+	mux.Handle("GET /openapi.json", requireToken(token, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		writeJSON(w, http.StatusOK, openAPI(tools))
+	})))
+	for _, rt := range routes {
+		mux.Handle(rt.pattern, requireToken(token, rt.handler(host, tools)))
+	}
 	return mux, nil
 }
 
@@ -90,11 +117,15 @@ type faultBody struct {
 	} `json:"error"`
 }
 
-func writeFault(w http.ResponseWriter, err error) {
+func bodyOf(err error) (body faultBody) {
 	known := fault.From(err)
-	var body faultBody
-	body.Error.Code, body.Error.Message = known.Code, known.Error()
-	writeJSON(w, page.StatusOf(known.Code), body)
+	body.Error.Code, body.Error.Message = known.Code, known.Message()
+	return body
+}
+
+func writeFault(w http.ResponseWriter, err error) {
+	body := bodyOf(err)
+	writeJSON(w, page.StatusOf(body.Error.Code), body)
 }
 
 func writeJSON[T any](w http.ResponseWriter, status int, body T) {

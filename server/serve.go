@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -31,6 +32,9 @@ const (
 // Serve serves MCP, the HTTP API and the page until ctx ends. An empty address
 // means the default, or another port if that is taken. Ready is told the URL.
 func Serve(ctx context.Context, host *project.Host, address string, ready func(url string)) error {
+	if name, _, err := net.SplitHostPort(address); address != "" && (err != nil || !isLoopback(name)) {
+		return fault.New(fault.InvalidArgument, "Gate listens on loopback only, and %q is not such an address; use one like %s", address, DefaultAddress)
+	}
 	handler, err := fullHandler(host)
 	if err != nil {
 		return err
@@ -59,7 +63,7 @@ func listenAtPost(ctx context.Context, post pagePost, address string) (net.Liste
 	if address == "" {
 		candidates = []string{DefaultAddress, anyPort}
 	}
-	if post.held() && post.address() == "http://"+candidates[0] {
+	if post.held() && portOf(post.address()) == portOf(candidates[0]) {
 		askToLeave(post)
 	}
 	listener, err := listen(ctx, candidates...)
@@ -90,15 +94,14 @@ func askToLeave(post pagePost) {
 // listen takes the first address that is free.
 func listen(ctx context.Context, addresses ...string) (listener net.Listener, err error) {
 	for _, address := range addresses {
-		if host, _, err := net.SplitHostPort(address); err != nil || !isLoopback(host) {
-			return nil, fault.New(fault.InvalidArgument, "Gate listens on loopback only, and %q is not such an address; use one like %s", address, DefaultAddress)
-		}
 		if listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address); err == nil {
 			return listener, nil
 		}
 	}
 	return nil, fault.New(fault.PageUnavailable, "%w; choose another port with --addr", err)
 }
+
+func portOf(address string) string { return address[strings.LastIndex(address, ":")+1:] }
 
 func urlOf(listener net.Listener) string { return "http://" + listener.Addr().String() }
 
@@ -116,10 +119,10 @@ func ServePage(ctx context.Context, host *project.Host, lock *proc.Lock) error {
 	host.Serving, host.Launcher = true, Launcher{Home: host.Home, Own: urlOf(listener)}
 
 	var lastRequest atomic.Int64
-	routes := baseRoutes(page.New(host))
+	mux := baseRoutes(page.New(host), "this server has only the review page, and `gate serve` has MCP and the HTTP API too")
 	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		lastRequest.Store(time.Now().Unix())
-		routes.ServeHTTP(w, r)
+		mux.ServeHTTP(w, r)
 	})
 	idle := func() bool {
 		linked, _ := post.lastUse()
