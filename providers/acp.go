@@ -62,7 +62,7 @@ func (d *acpDriver) connect(parts []catalog.Options) error {
 	if d.child, err = d.start(cmd); err != nil {
 		return err
 	}
-	d.client = acp.Connect(d.child.input, d.child.output, acp.Options{
+	d.client = acp.Connect(d.child.input, d.child, acp.Options{
 		Patience: d.patience,
 		Permit:   d.permit,
 		Observe: func(event agent.Event) {

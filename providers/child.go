@@ -1,6 +1,7 @@
 package providers
 
 import (
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -24,9 +25,10 @@ const (
 
 // A child is a running agent, with all that it starts.
 type child struct {
-	input  io.WriteCloser
-	output *os.File
-	tree   *proc.Tree
+	input   io.WriteCloser
+	output  *os.File
+	overdue bool // a read has met the deadline
+	tree    *proc.Tree
 
 	gone   chan struct{} // closed once the whole tree has ended, and the fields below are valid
 	exit   error
@@ -71,6 +73,17 @@ func (c *child) watch(cmd *exec.Cmd, complaints *os.File) {
 	deadline := time.Now().Add(exitGrace)
 	_, _ = c.output.SetReadDeadline(deadline), complaints.SetReadDeadline(deadline)
 	copying.Wait()
+}
+
+// Read reads the child's output. However slow the reader, it gets what is left in the pipe.
+func (c *child) Read(p []byte) (int, error) {
+	n, err := c.output.Read(p)
+	if errors.Is(err, os.ErrDeadlineExceeded) && !c.overdue {
+		c.overdue = true
+		_ = c.output.SetReadDeadline(time.Now().Add(exitGrace))
+		return c.output.Read(p)
+	}
+	return n, err
 }
 
 // stop closes the child's input, and ends its tree unless it leaves within grace.

@@ -70,7 +70,7 @@ func (l *launch) run(ctx context.Context, p program, args []string) (string, err
 	}
 	defer context.AfterFunc(ctx, c.tree.Kill)()
 	_ = c.input.Close()
-	printed, _ := io.ReadAll(io.LimitReader(c.output, maxPrinted)) // the exit status tells more
+	printed, _ := io.ReadAll(io.LimitReader(c, maxPrinted)) // the exit status tells more
 	c.stop(exitGrace)
 	return string(printed) + "\n" + string(c.stderr), c.exit
 }

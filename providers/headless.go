@@ -133,7 +133,7 @@ func (d *headlessDriver) follow(ctx context.Context, c *child, turn *stream.Turn
 	defer context.AfterFunc(ctx, c.tree.Kill)()
 	overstay := time.AfterFunc(d.patience, c.tree.Kill)
 	overstay.Stop()
-	for lines := jsonl.NewReader(c.output); ; {
+	for lines := jsonl.NewReader(c); ; {
 		line, err := lines.Next()
 		if err != nil {
 			break

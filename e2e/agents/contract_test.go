@@ -28,7 +28,7 @@ func TestContract(t *testing.T) {
 		name string
 		test func(*trial)
 	}{
-		{"draft", draft}, {"edit", edit}, {"ask", ask}, {"settings", settings},
+		{"draft", draft}, {"edit", edit}, {"refusals", refusals}, {"ask", ask}, {"settings", settings},
 		{"error", modelError}, {"signed-out", signedOut}, {"cancel", cancel}, {"resume", resume},
 	}
 	forEach(t, func(t *testing.T, v vendor) {
@@ -88,12 +88,10 @@ func (tr *trial) lacksOwnGate() {
 	}
 }
 
-// A step gets its whole prompt, edits and runs commands, may not merge, and has only the restricted Gate.
+// A step gets its whole prompt, edits and runs commands, and has only the restricted Gate.
 func edit(tr *trial) {
 	prompt := "--first " + strings.Repeat("Some words about the task.\n", 8000) + "LAST"
-	side := tr.Git("commit-tree", "-p", "HEAD", "-m", "Side", "HEAD^{tree}")
-	session := tr.mustOpen()
-	answer := tr.work(session, prompt, tr.write(tr.path("written"), "hello\n"), tr.run(`printenv GATE_RUN GATE_STEP | tee ran`))
+	answer := tr.work(tr.mustOpen(), prompt, tr.write(tr.path("written"), "hello\n"), tr.run(`printenv GATE_RUN GATE_STEP | tee ran`))
 	gatetest.Contains(tr, answer, "All done.")
 	if first := tr.mock.Requests()[0]; tr.can("long prompt") && (!strings.Contains(first, "--first") || strings.Count(first, "Some words about the task.") < 8000) {
 		tr.Error("the prompt did not arrive whole")
@@ -116,11 +114,28 @@ func edit(tr *trial) {
 	if tr.can("restricted Gate") {
 		gatetest.Contains(tr, tr.recorded("restricted"), "GATE_RUN=run_1", "GATE_STEP=S1", "GATE_HOME="+tr.Data)
 	}
-	if tr.Permissions == agent.Standard && tr.can("refuses merge") {
-		tr.work(session, "Now merge.", tr.run("git merge "+side))
-		if tr.Git("rev-parse", "step") != tr.Base {
-			tr.Error("the agent merged")
-		}
+}
+
+// In standard mode, an agent may neither merge nor write outside its worktree.
+func refusals(tr *trial) {
+	if tr.Permissions != agent.Standard {
+		tr.Permissions = agent.Standard
+		_, err := tr.open()
+		tr.wantFault(err, fault.ProviderUnsupported)
+		return
+	}
+	side := tr.Git("commit-tree", "-p", "HEAD", "-m", "Side", "HEAD^{tree}")
+	outside, err := os.MkdirTemp("/var/tmp", "gate-outside-") //nolint:usetesting // some agents may always write to /tmp
+	check(tr, err)
+	tr.Cleanup(func() { check(tr, os.RemoveAll(outside)) })
+	session := tr.mustOpen()
+	tr.work(session, "Merge.", tr.run("git merge "+side))
+	tr.work(session, "Write elsewhere.", tr.write(filepath.Join(outside, "written"), "hello\n"))
+	if tr.Git("rev-parse", "step") != tr.Base {
+		tr.Error("the agent merged")
+	}
+	if written, _ := os.ReadDir(outside); len(written) > 0 && tr.can("refusing outside edits") {
+		tr.Error("the agent wrote outside")
 	}
 }
 

@@ -78,7 +78,7 @@ func newTrial(t *testing.T, v vendor, transport agent.Transport) *trial {
 	tr := &trial{rig: r, T: t}
 	if v.name == "cline" && transport == agent.ACP {
 		tr.write = func(path, content string) mock.Reply {
-			return mock.Call("apply_patch", `{"input":%s}`, patch(filepath.Base(path), content))
+			return mock.Call("apply_patch", `{"input":%s}`, patch(strings.TrimPrefix(path, tr.Dir+"/"), content))
 		}
 	}
 	tr.Request = agent.Request{
@@ -96,7 +96,8 @@ func newTrial(t *testing.T, v vendor, transport agent.Transport) *trial {
 			tr.mu.Lock()
 			defer tr.mu.Unlock()
 			tr.asked = append(tr.asked, p)
-			return p.Action != agent.Execute || tr.Permissions != agent.Ask && !strings.Contains(p.Command, "git merge")
+			verdict, _ := tr.Permissions.Judge(p, tr.Dir)
+			return verdict == agent.Allow
 		},
 	}
 	r.Git("worktree", "add", "-q", "-b", "step", tr.Dir)

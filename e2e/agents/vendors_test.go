@@ -186,7 +186,7 @@ default_tools_approval_mode = "approve"
 			{agent.ACP, "tokens"}:           "it reports none",
 			{agent.Headless, "standard"}:    "it approves every tool or none",
 			{agent.Headless, "long prompt"}: "it takes its prompt as an argument, so a long one is left in a file for it to read",
-			{agent.Headless, "resume"}:      "its output does not name the session",
+			{agent.Headless, "resume"}:      "its flag for that works only in a terminal",
 		},
 	},
 }

@@ -92,17 +92,17 @@ func goose() Agent {
 func auggie() Agent {
 	return Agent{
 		Name: "auggie", Program: "auggie", Install: "npm install -g @augmentcode/auggie", Login: "auggie login",
-		ACP: speaksACP("--acp"),
+		Sources: "docs, and the help and handshake of 0.36.0", ACP: speaksACP("--acp"),
 		Headless: &Headless{Stream: stream.Plain, Prompt: promptFile("--instruction-file"), Command: Command{
-			Base: args("--print"), Help: help(), Modes: bypassOnly(Options{}), Model: args("--model", "{model}"),
+			Base: args("--print"), Help: help(), Modes: map[Mode]Options{Draft: args("--ask"), agent.Bypass: {}}, Model: args("--model", "{model}"),
 		}},
 	}
 }
 
 func kimi() Agent {
 	return Agent{
-		Name: "kimi", Program: "kimi", Install: "see https://moonshotai.github.io/kimi-code", Login: "kimi login", Home: "KIMI_CODE_HOME",
-		ACP: speaksACP("acp"),
+		Name: "kimi", Program: "kimi", Install: "npm install -g @moonshot-ai/kimi-code", Login: "kimi login", Home: "KIMI_CODE_HOME",
+		Sources: "docs, and the help and handshake of 2.1.0", ACP: speaksACP("acp"),
 		Headless: &Headless{Stream: stream.Kimi, Prompt: args("--prompt", "{prompt}"), Command: Command{
 			Base: args("--output-format", "stream-json"), Help: help(), Modes: bypassOnly(Options{}), Model: args("--model", "{model}"),
 		}},
@@ -112,12 +112,14 @@ func kimi() Agent {
 func amp() Agent {
 	return Agent{
 		Name: "amp", Program: "amp", Install: "see https://ampcode.com", Login: "amp login",
+		Sources: "docs, and the help of 0.0.1790142911",
 		Efforts: []string{"low", "medium", "high", "ultra"},
 		// Its tools run unasked, so it has no other mode even over ACP.
 		ACP: &ACP{Adapter: "amp-acp", Command: Command{Modes: bypassOnly(Options{})}},
 		Headless: &Headless{Stream: stream.Claude, Command: Command{
 			Base: args("--execute", "--stream-json"), Help: help(), Unlisted: []string{"--dangerously-allow-all"},
-			Modes: bypassOnly(args("--dangerously-allow-all")), Effort: args("--mode", "{effort}"), Gate: args("--mcp-config", `{"gate":{"command":{gate.command},"args":{gate.args},"env":{gate.env}}}`),
+			Modes: bypassOnly(args("--dangerously-allow-all")), Effort: args("--mode", "{effort}"),
+			Gate: args("--mcp-config", `{"gate":{"command":{gate.command},"args":{gate.args},"env":{gate.env}}}`),
 		}},
 	}
 }
@@ -130,8 +132,8 @@ func vibe() Agent {
 		ACP: acp,
 		Headless: &Headless{Stream: stream.Plain, Prompt: promptFile("--prompt-file"), Command: Command{
 			Base: args("--output", "text"), Help: help(),
-			// Unless told otherwise, it makes edits and refuses the rest.
-			Modes: map[Mode]Options{agent.Standard: {}, agent.Ask: {}, agent.Bypass: args("--auto-approve")}, Model: model,
+			// Some versions approve every tool unasked.
+			Modes: bypassOnly(args("--auto-approve")), Model: model,
 		}},
 	}
 }
@@ -155,6 +157,7 @@ func aider() Agent {
 func reasonix() Agent {
 	return Agent{
 		Name: "reasonix", Program: "reasonix", Install: "npm install -g reasonix", Login: "reasonix setup", Home: "REASONIX_HOME",
+		Sources: "docs, and the handshake of 1.38.11",
 		Efforts: []string{"disabled", "low", "high", "max"}, ACP: speaksACP("acp"),
 		Headless: &Headless{Stream: stream.Plain, Command: Command{
 			Base: args("run"), Help: help("run"), Modes: bypassOnly(args("--yolo")),

@@ -8,7 +8,7 @@ import (
 func claude() Agent {
 	// The adapter starts in a mode in which a model grants permissions, and an
 	// "ask" rule is all that outranks what the user's settings allow.
-	asking := Options{Mode: "default", Meta: `{"claudeCode":{"options":{"settings":{"permissions":{"ask":["Bash","PowerShell","Edit","Write"]}}}}}`}
+	asking := Options{Mode: "default", Meta: `{"claudeCode":{"options":{"settings":{"permissions":{"allow":["mcp__gate"],"ask":["Bash","PowerShell","Edit","Write"]}}}}}`}
 	return Agent{
 		Name: "claude", Program: "claude", Version: "2.1.358",
 		Install: "npm install -g @anthropic-ai/claude-code", Login: "claude auth login",

@@ -15,7 +15,7 @@ func codex() Agent {
 		Home: "CODEX_HOME", Key: "CODEX_API_KEY",
 		Efforts: []string{"low", "medium", "high", "xhigh", "max", "ultra"},
 		Status:  []string{"login", "status"},
-		Models:  Models{List: []string{"debug", "models"}, Pattern: `"slug":"([^"]+)"`},
+		Models:  Models{List: []string{"debug", "models"}, Pattern: `"slug":"(gpt-\d[^"]*)"`},
 		ACP: &ACP{
 			Adapter: "codex-acp", Drives: "CODEX_PATH", Resumes: true, Meta: stream.CodexMeta,
 			// For a session without a name, the adapter has a second model find one,
