@@ -136,7 +136,7 @@ type Staleness struct {
 
 // StalenessAfter judges the plan once HEAD has moved, given the sorted files that differ.
 func (r *Request) StalenessAfter(changed []string) Staleness {
-	files := Scope(slices.Concat(r.Provenance.Files, r.Scope())).Among(changed)
+	files := slices.Concat(r.Provenance.Files, r.Scope()).Among(changed)
 	if len(files) == 0 {
 		return Staleness{State: PossiblyStale, Reason: "HEAD has moved, but no file that the plan rests on has changed"}
 	}

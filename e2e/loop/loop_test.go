@@ -62,7 +62,7 @@ func TestAnUnfitPlaceGivesOneSentence(t *testing.T) {
 	requireOneSentence(t, u, "NO_COMMIT", []string{"git commit"}, "serve")
 
 	u.Commit(gatetest.Shop)
-	u.Configure("max_paralel = 2\n")
+	u.Configure("max_parallell = 2\n")
 	requireOneSentence(t, u, "CONFIG_INVALID", []string{"line 1", "max_parallel"}, "index")
 
 	u.Configure("provider = \"mine\"\n[providers.mine]\nacp = [\"no-such-agent\"]\n")

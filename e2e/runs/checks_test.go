@@ -3,6 +3,7 @@ package runs_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -189,7 +190,7 @@ func TestSubmittedEvidenceOpensNothingAndGoesStale(t *testing.T) {
 		s.Client.Refuses("INVALID_ARGUMENT", "gate_submit_evidence", bad)
 	}
 	stranger := *s.User
-	stranger.Env = append(stranger.Env[:len(stranger.Env):len(stranger.Env)], "GATE_RUN=run_other")
+	stranger.Env = append(slices.Clip(stranger.Env), "GATE_RUN=run_other")
 	stranger.Connect().Refuses("FORBIDDEN", "gate_submit_evidence", args{"gateId": gate, "output": "x"})
 
 	s.Client.Do("step_submit", args{"runId": claim.ID})

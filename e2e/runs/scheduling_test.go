@@ -73,7 +73,7 @@ func TestMaxParallelHoldsAcrossProcesses(t *testing.T) {
 	}
 	ledger, _ := os.ReadFile(s.flag("ledger"))
 	var now, most int
-	for _, entry := range strings.Fields(string(ledger)) {
+	for entry := range strings.FieldsSeq(string(ledger)) {
 		now += map[string]int{"+": 1, "-": -1}[entry]
 		most = max(most, now)
 	}
