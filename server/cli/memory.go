@@ -36,6 +36,7 @@ func (a *app) indexCommand() *cobra.Command {
 	}
 	command := &cobra.Command{
 		Use: "index", Short: "Connect this repository, and build or refresh its memory", Args: cobra.NoArgs,
+		Example: "  gate index\n  gate index --force",
 		RunE: func(command *cobra.Command, _ []string) error {
 			if _, err := a.host.Connect(command.Context()); err != nil {
 				return err
