@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -20,16 +21,23 @@ import (
 // MaxBytes is the largest config.toml that is read.
 const MaxBytes = 1 << 20
 
+// maxFaults keeps a message short enough to read.
+const maxFaults = 10
+
 // Parse reads the content of config.toml, whose path is only for messages.
 func Parse(path string, content []byte) (Config, error) {
 	c := Default()
 	faults := []string{fmt.Sprintf("it is larger than %d bytes", MaxBytes)}
 	if len(content) <= MaxBytes {
-		if err := toml.NewDecoder(bytes.NewReader(text.Decode(content))).DisallowUnknownFields().Decode(&c); err != nil {
-			faults = explain(err)
+		content = text.Decode(content)
+		if err := toml.NewDecoder(bytes.NewReader(content)).DisallowUnknownFields().Decode(&c); err != nil {
+			faults = explain(err, content)
 		} else {
-			faults = c.faults()
+			faults = append(repeatedKeys(content), c.faults()...)
 		}
+	}
+	if len(faults) > maxFaults {
+		faults = append(faults[:maxFaults], fmt.Sprintf("and %d more", len(faults)-maxFaults))
 	}
 	if len(faults) > 0 {
 		return Config{}, fault.New(fault.ConfigInvalid, "%s: %s; correct the file and try again", path, text.Line(strings.Join(faults, "; ")))
@@ -37,7 +45,7 @@ func Parse(path string, content []byte) (Config, error) {
 	return c, nil
 }
 
-func explain(err error) []string {
+func explain(err error, content []byte) []string {
 	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		var faults []string
 		for _, unknown := range strict.Errors {
@@ -47,42 +55,124 @@ func explain(err error) []string {
 		return faults
 	}
 	message := strings.TrimPrefix(err.Error(), "toml: ")
-	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := syntax.Position()
-		message = fmt.Sprintf("line %d: %s", line, message)
+	located, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return []string{message}
 	}
-	return []string{message}
+	line, _ := located.Position()
+	if key := located.Key(); strings.HasPrefix(message, "cannot ") && len(key) > 0 { // the decoder's own words name Go types
+		return []string{fmt.Sprintf("line %d: %s", line, wrongType(key))}
+	}
+	written := strings.Split(string(content), "\n")[line-1]
+	return []string{fmt.Sprintf("line %d: %s%s", line, message, hint(written))}
 }
 
-// unknownKey names a dotted key, with the nearest one that its table has.
-func unknownKey(key []string) string {
-	name, table := fmt.Sprintf("%q", strings.Join(key, ".")), reflect.TypeFor[Config]()
-	for _, part := range key {
-		if table.Kind() != reflect.Struct {
-			if table.Kind() != reflect.Map {
-				break
-			}
-			table = table.Elem()
-			continue
-		}
-		known := keysOf(table)
-		i := slices.Index(known, strings.ToLower(part))
-		if i >= 0 {
-			table = table.Field(i).Type
-			continue
-		}
-		if slices.Contains(keysOf(reflect.TypeFor[Config]()), part) {
-			return name + " (move it above the first [table])"
-		}
-		if suggestion := text.Suggest(part, known); suggestion != "" {
-			return name + suggestion
-		}
-		return name + " (known there: " + strings.Join(known, ", ") + ")"
+// hint names the usual slips in a line that is not TOML. It does not quote the line, which may hold a key.
+func hint(line string) string {
+	switch {
+	case strings.ContainsAny(line, "“”‘’"):
+		return " (use straight quotes)"
+	case strings.Contains(line, `\`):
+		return ` (put a path with \ in single quotes)`
+	case strings.Contains(line, "=") && !strings.ContainsAny(line, `"'`):
+		return " (text needs quotes, and a number takes no unit or comma)"
 	}
-	return name
+	return ""
+}
+
+func wrongType(key []string) string {
+	wanted, rest := typeAt(key)
+	name := strings.Join(key[:len(key)-len(rest)], ".")
+	if strings.EqualFold(name, "provider") && len(rest) > 0 {
+		return `provider is no table (did you mean "providers"?)`
+	}
+	return name + " must be " + describe(wanted)
+}
+
+func describe(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "text in quotes"
+	case reflect.Int:
+		return "a whole number, without quotes"
+	case reflect.Float64:
+		return "a number, without quotes"
+	case reflect.Slice:
+		return `a list such as ["a", "b"]`
+	}
+	return "a [table]"
+}
+
+// typeAt follows a dotted key as far as Config has it, and returns the type there with the parts that are left.
+func typeAt(key []string) (reflect.Type, []string) {
+	t := reflect.TypeFor[Config]()
+	for depth, part := range key {
+		if t.Kind() == reflect.Map {
+			t = t.Elem()
+		} else if i := slices.Index(keysOf(t), strings.ToLower(part)); i >= 0 {
+			t = t.Field(i).Type
+		} else {
+			return t, key[depth:]
+		}
+	}
+	return t, nil
+}
+
+// unknownKey names a dotted key, with the place where it belongs or the nearest one that its table has.
+func unknownKey(key []string) string {
+	name := fmt.Sprintf("%q", text.Head(strings.Join(key, "."), 200))
+	table, rest := typeAt(key)
+	if len(rest) == 0 {
+		return name
+	}
+	suggestion := text.Suggest(rest[0], keysOf(table))
+	if suggestion != "" && len(rest) > 1 { // a misspelt table
+		return name + suggestion
+	}
+	for _, place := range []struct {
+		table reflect.Type
+		where string
+	}{
+		{reflect.TypeFor[Config](), "above the first [table]"},
+		{reflect.TypeFor[Limits](), "under [limits]"},
+		{reflect.TypeFor[Provider](), "under [providers.NAME]"},
+		{reflect.TypeFor[Project](), `under [projects."PATH"]`},
+	} {
+		if slices.Contains(keysOf(place.table), rest[0]) {
+			return name + " (move it " + place.where + ")"
+		}
+	}
+	return name + cmp.Or(suggestion, " (known there: "+strings.Join(keysOf(table), ", ")+")")
+}
+
+// repeatedKeys finds keys that differ only in letter case, of which the decoder would silently keep the last.
+func repeatedKeys(content []byte) []string {
+	var faults []string
+	var visit func(table map[string]any, at []string)
+	visit = func(table map[string]any, at []string) {
+		t, _ := typeAt(at)
+		seen := map[string]string{}
+		for _, key := range slices.Sorted(maps.Keys(table)) {
+			path := slices.Concat(at, []string{key})
+			if first, ok := seen[strings.ToLower(key)]; ok && t.Kind() == reflect.Struct {
+				faults = append(faults, fmt.Sprintf("%s is also given as %s", strings.Join(path, "."), first))
+			}
+			seen[strings.ToLower(key)] = key
+			if inner, ok := table[key].(map[string]any); ok {
+				visit(inner, path)
+			}
+		}
+	}
+	var top map[string]any
+	_ = toml.Unmarshal(content, &top) // it has been decoded before
+	visit(top, nil)
+	return faults
 }
 
 func keysOf(table reflect.Type) []string {
+	if table.Kind() != reflect.Struct {
+		return nil
+	}
 	var keys []string
 	for field := range table.Fields() {
 		keys = append(keys, field.Tag.Get("toml"))
