@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -45,8 +47,12 @@ func Main(args []string) int {
 	root := a.root()
 	root.SetArgs(args)
 	understood := false
-	root.PersistentPreRunE = func(*cobra.Command, []string) error {
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
 		understood = true
+		// A package's build runs these where there may be no home folder.
+		if slices.Contains([]string{"version", "help", "completion"}, strings.Fields(command.CommandPath())[1]) {
+			return nil
+		}
 		return a.locate()
 	}
 	command, err := root.ExecuteContextC(ctx)
@@ -80,14 +86,19 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "gate",
 		Short: "An exact memory of your repository for coding agents, and plans that prove their work",
+		Long: "Gate gives coding agents an exact memory of your repository, grounds their plans in it, and runs\n" +
+			"the steps that you accept. Its data and config.toml are in $GATE_HOME, or in your data directory.\n\n" +
+			"Exit codes: 0 done, 1 failed, 2 a wrong command line, 130 interrupted.",
 		Example: `  gate install      register Gate with your coding agents
   gate index        connect this repository and build its memory
-  gate open         review what waits for you, in a browser`,
+  gate open         review what waits for you, in a browser
+  gate doctor       check the set-up`,
 		Version:       server.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print results as JSON")
+	root.SetVersionTemplate("gate {{.Version}}\n")
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, command := range commands {
@@ -119,14 +130,19 @@ func (a *app) root() *cobra.Command {
 		a.backupCommand(),
 		a.gcCommand(),
 		a.versionCommand(),
+		completionCommand(),
 	)
+	root.SetHelpCommand(helpCommand())
+	root.SetHelpCommandGroupID("Set-up and care")
 	root.AddCommand(a.workerCommand(), a.pageCommand())
+	narrowCompletion(root)
 	return root
 }
 
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print Gate's version", Args: cobra.NoArgs,
+		Example: "  gate version\n  gate version --json",
 		RunE: func(*cobra.Command, []string) error {
 			type build struct {
 				Version string `json:"version"`
