@@ -38,6 +38,7 @@ type Result struct {
 	Outcome Outcome  `json:"outcome"`
 	File    string   `json:"file,omitempty"`
 	Command []string `json:"command,omitempty"` // the client's own, if it was run
+	Edited  bool     `json:"edited,omitempty"`  // Gate changed the file itself
 	Backup  string   `json:"backup,omitempty"`
 	Error   string   `json:"error,omitempty"`
 }
@@ -146,7 +147,9 @@ func (s *settings) change(ctx context.Context, data home.Dir, r *Result, command
 	if err := edit(s); err != nil {
 		return err
 	}
-	return s.save()
+	err = s.save()
+	r.Edited = err == nil
+	return err
 }
 
 // command fills in one of the client's own commands, or returns nil if it cannot be run without a shell.
