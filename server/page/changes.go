@@ -20,6 +20,7 @@ const (
 	filesShownOpen  = 20
 	linesInAReview  = 1500
 	linesOfOpenFile = 400
+	linesOfPreview  = 25 // of a file with more changes than that, so that it does not bury the others
 	linesInAPiece   = 2000
 )
 
@@ -58,10 +59,13 @@ func changesOf(ctx context.Context, review *decide.RunReview, offset int) (view 
 	if view.Files = slices.Concat(flagged, plain)[min(offset, view.Total):]; len(view.Files) > filesOnAPage {
 		view.Files, view.NextFiles = view.Files[:filesOnAPage], offset+filesOnAPage
 	}
-	for i, room := 0, linesInAReview; err == nil && i < min(len(view.Files), filesShownOpen) && room > 0; i++ {
-		file := &view.Files[i]
-		file.Piece, err = readPiece(ctx, review, file.Path, 0, min(room, linesOfOpenFile))
-		room -= len(file.Piece.Lines)
+	for i, room, bytes := 0, linesInAReview, 0; err == nil && i < min(len(view.Files), filesShownOpen) && room > 0 && bytes < maxPieceBytes; i++ {
+		file, lines := &view.Files[i], linesOfOpenFile
+		if file.Added+file.Removed > linesOfOpenFile {
+			lines = linesOfPreview
+		}
+		file.Piece, err = readPiece(ctx, review, file.Path, 0, min(room, lines))
+		room, bytes = room-len(file.Piece.Lines), bytes+file.Piece.bytes
 	}
 	return view, err
 }
@@ -97,12 +101,18 @@ func (p *Page) diff(v visit) error {
 	if err != nil {
 		return err
 	}
-	name := v.URL.Query().Get("file")
-	if !slices.Contains(review.Run.Changed, name) {
+	var changes []git.FileChange
+	if review.Run.Commit != "" {
+		if changes, err = review.Project.Repo.FileChanges(v.Context(), review.Run.Base, review.Run.Commit); err != nil {
+			return err
+		}
+	}
+	i := slices.IndexFunc(changes, func(change git.FileChange) bool { return change.Path == v.URL.Query().Get("file") })
+	if i < 0 {
 		return fault.New(fault.NotFound, "the run did not change that file; open its review")
 	}
-	file := describeFile(review, git.FileChange{Path: name})
-	if file.Piece, err = readPiece(v.Context(), review, name, number(v, "from"), linesInAPiece); err != nil {
+	file := describeFile(review, changes[i])
+	if file.Piece, err = readPiece(v.Context(), review, file.Path, number(v, "from"), linesInAPiece); err != nil {
 		return err
 	}
 	return render(v.w, http.StatusOK, "diff.html", diffView{frame, review, file})

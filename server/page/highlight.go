@@ -2,51 +2,70 @@ package page
 
 import (
 	"path"
+	"regexp"
+	"slices"
 	"strings"
-
-	"github.com/alecthomas/chroma/v2"
-	"github.com/alecthomas/chroma/v2/lexers"
+	"sync"
 )
 
 // A span is a part of a line with one colour.
 type span struct{ Class, Text string }
 
-// highlight colours the lines of a diff. Each is read alone, since a hunk may start inside anything.
-func highlight(file string, lines []diffLine) {
-	lexer := lexers.Match(path.Base(file))
-	if lexer == nil {
-		return
-	}
-	lexer = chroma.Coalesce(lexer)
-	for i, line := range lines {
-		if line.Kind == "note" {
-			continue
-		}
-		plain := line.Spans[0].Text
-		tokens, err := chroma.Tokenise(lexer, &chroma.TokeniseOptions{State: "root"}, plain+"\n")
-		var spans []span
-		var whole strings.Builder
-		for _, token := range tokens {
-			spans = append(spans, span{classOf(token.Type), strings.TrimSuffix(token.Value, "\n")})
-			whole.WriteString(spans[len(spans)-1].Text)
-		}
-		// A reviewer must see the line itself, whatever a lexer made of it.
-		if err == nil && whole.String() == plain {
-			lines[i].Spans = spans
-		}
-	}
+// A diff is coloured a line at a time, since a hunk may start inside anything,
+// and for that a few patterns do as well as a lexer. A library of lexers would
+// add its registration to the start of every gate process.
+var (
+	slashTokens = tokenPattern(`//.*|/\*.*?(?:\*/|$)|^\s*\*(?:[ /].*|$)`)
+	hashTokens  = tokenPattern(`(?:^|\s)#.*`)
+	plainTokens = tokenPattern(`^\b\B`) // has no comments
+)
+
+const (
+	slashExtensions = ".c .cc .cjs .cpp .cs .cts .dart .go .h .hpp .java .js .jsonc .jsx .kt .kts .mjs .mts .php .rs .scala .scss .swift .ts .tsx .zig"
+	hashExtensions  = ".bash .ex .exs .pl .py .pyi .rb .sh .toml .yaml .yml .zsh"
+	plainExtensions = ".css .json .lua .sql"
+
+	keywords = `abstract|and|as|async|await|break|case|catch|chan|class|const|continue|def|default|defer|do|elif|else|elsif|end|enum|except|` +
+		`export|extends|final|finally|fn|for|from|fun|func|function|go|if|impl|implements|import|in|interface|lambda|let|match|module|mut|` +
+		`namespace|new|not|or|override|package|private|protected|pub|public|raise|range|return|select|static|struct|switch|throw|trait|try|` +
+		`type|typeof|unless|use|using|val|var|void|while|with|yield`
+	literals = `"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\x60[^\x60]*\x60|\b(?:\d[\w.]*|true|false|nil|null|undefined|True|False|None)\b`
+)
+
+// tokenPattern names each group for its class in the style sheet. A member such as x.type is no keyword.
+func tokenPattern(comment string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?P<comment>` + comment + `)|(?P<literal>` + literals + `)|\b(?P<keyword>` + keywords + `)\b|\.?(?P<name>\w+)\(|\.?\w+`)
+	})
 }
 
-func classOf(token chroma.TokenType) string {
-	switch {
-	case token.InCategory(chroma.Keyword):
-		return "keyword"
-	case token.InCategory(chroma.Comment):
-		return "comment"
-	case token.InCategory(chroma.Literal):
-		return "literal"
-	case token == chroma.NameFunction, token == chroma.NameClass, token == chroma.NameTag:
-		return "name"
+// tokensOf returns nil for a file that is not known to be code.
+func tokensOf(file string) *regexp.Regexp {
+	among := func(extensions string) bool {
+		return slices.Contains(strings.Fields(extensions), strings.ToLower(path.Ext(file)))
 	}
-	return ""
+	switch {
+	case among(slashExtensions):
+		return slashTokens()
+	case among(hashExtensions):
+		return hashTokens()
+	case among(plainExtensions):
+		return plainTokens()
+	}
+	return nil
+}
+
+// highlight cuts a line into spans that together are exactly the line.
+func highlight(tokens *regexp.Regexp, line string) (spans []span) {
+	var done int
+	if tokens != nil {
+		for _, match := range tokens.FindAllStringSubmatchIndex(line, -1) {
+			for group, class := range tokens.SubexpNames() {
+				if start, end := match[2*group], match[2*group+1]; class != "" && start >= 0 {
+					spans, done = append(spans, span{Text: line[done:start]}, span{class, line[start:end]}), end
+				}
+			}
+		}
+	}
+	return append(spans, span{Text: line[done:]})
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
-	"net/url"
 	"time"
 
 	"gate/domain/fault"
@@ -43,7 +42,7 @@ func (p *Page) cookieName() string {
 func (p *Page) pair(w http.ResponseWriter, r *http.Request) {
 	secret, err := p.redeem(r.Context(), r.PathValue("secret"))
 	if err != nil {
-		fail(w, err, "")
+		fail(w, err, faultView{})
 		return
 	}
 	// Lax lets a review link open from another application, and sends nothing with a foreign form.
@@ -61,7 +60,7 @@ func (p *Page) redeem(ctx context.Context, link string) (string, error) {
 	return state.Change(ctx, store, func(tx *state.Tx) (string, error) {
 		valid, err := tx.Honours(state.PairingLink, link)
 		if err == nil && !valid {
-			err = fault.New(fault.Forbidden, "this link was used already or has expired; run `gate open` for a new one")
+			err = errUsedLink
 		}
 		if err == nil {
 			err = tx.RevokePass(state.PairingLink, link)
@@ -73,7 +72,10 @@ func (p *Page) redeem(ctx context.Context, link string) (string, error) {
 	})
 }
 
-var errUnpaired = fault.New(fault.Forbidden, "this browser is not paired; run `gate open` in a terminal, and then open this link again")
+var (
+	errUnpaired = fault.New(fault.Forbidden, "this browser is not paired; run `gate open` in a terminal, and then open this link again")
+	errUsedLink = fault.New(fault.Forbidden, "this link was used already or has expired; run `gate open` for a new one")
+)
 
 // csrfToken returns the token of a paired browser. It is derived from the cookie, so nothing more is stored.
 func (p *Page) csrfToken(r *http.Request) (string, error) {
@@ -108,13 +110,15 @@ func (p *Page) shows(show func(visit) error) http.Handler {
 			err = show(visit{r, w, csrf})
 		}
 		if err != nil {
-			fail(w, err, "")
+			fail(w, err, faultView{})
 		}
 	})
 }
 
-// decides makes a decision, and returns to the review under the given path.
-func (p *Page) decides(reviews string, decide func(*http.Request) error) http.Handler {
+// A decision acts on a form. Even if it fails, it returns the page to go to next.
+type decision func(*http.Request) (next string, err error)
+
+func (p *Page) decides(decide decision) http.Handler {
 	return p.shows(func(v visit) error {
 		v.Body = http.MaxBytesReader(v.w, v.Body, maxFormBytes)
 		if err := v.ParseForm(); err != nil {
@@ -125,11 +129,10 @@ func (p *Page) decides(reviews string, decide func(*http.Request) error) http.Ha
 		if !ownOrigin || !hmac.Equal([]byte(v.PostForm.Get("csrf")), []byte(v.csrf)) {
 			return fault.New(fault.Forbidden, "the decision did not come from Gate's own page; open the review and decide there")
 		}
-		review := reviews + url.PathEscape(v.PathValue("id"))
-		if err := decide(v.Request); err != nil {
-			fail(v.w, err, review)
+		if next, err := decide(v.Request); err != nil {
+			fail(v.w, err, faultView{Back: next, Words: v.PostForm.Get("reason") + v.PostForm.Get("words")})
 		} else {
-			http.Redirect(v.w, v.Request, review, http.StatusSeeOther)
+			http.Redirect(v.w, v.Request, next, http.StatusSeeOther)
 		}
 		return nil
 	})

@@ -1,9 +1,10 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 
 	"gate/domain/timeline"
 )
@@ -11,66 +12,131 @@ import (
 // A picture is a plan's steps in columns, each to the right of those that it waits for.
 type picture struct {
 	Width, Height int
-	Boxes         []box
-	Arrows        []string // SVG paths
+	Boxes         []*box
+	Arrows, Lanes []string // SVG paths, with and without a tip
 }
 
+// A box is a step's place. One with no step is a lane, which carries arrows
+// across a column so that none seems to come from a box that it passes.
 type box struct {
 	nodeView
-	X, Y          int
-	Name, Caption string // the key and the title, cut to fit
+	X, Y   int
+	column int
+	from   []*box // in the column before
+	lane   *box   // the one that carries its arrows through the next column
 }
 
 const (
 	maxPictureSteps = 100 // more could not be read
-	boxWidth        = 176
+	maxShrunkWidth  = 1100
+	boxWidth        = 196
 	boxHeight       = 48
-	columnWidth     = boxWidth + 44
-	rowHeight       = boxHeight + 14
+	boxCharacters   = 28
+	columnGap       = 40
+	rowGap          = 14
 	pictureMargin   = 4
-	boxCharacters   = 24
 )
+
+// Shrinks reports whether the picture is still legible when scaled to the page.
+func (p picture) Shrinks() bool { return p.Width <= maxShrunkWidth }
+
+// Name returns the step's key, cut to fit beside its status.
+func (b *box) Name() string { return fit(b.Key, boxCharacters/2) }
+
+// Caption returns the step's title, cut to fit.
+func (b *box) Caption() string { return fit(b.Title, boxCharacters) }
+
+func (b *box) height() int {
+	if b.Node == nil {
+		return 0
+	}
+	return boxHeight
+}
+
+func (b *box) middle() int { return b.Y + b.height()/2 }
+
+// pull is the height at which the box's arrows would be shortest.
+func (b *box) pull() (y int) {
+	for _, from := range b.from {
+		y += from.middle()
+	}
+	return y / max(1, len(b.from))
+}
 
 func draw(line *timeline.Timeline, steps []nodeView) (p picture) {
 	if len(steps) < 2 || len(steps) > maxPictureSteps {
 		return p
 	}
-	order := line.Order()
-	columns := map[int][]nodeView{}
-	for _, step := range steps {
-		columns[order.Depth(step.Node)] = append(columns[order.Depth(step.Node)], step)
-	}
-	var rows int
-	for _, column := range columns {
-		rows = max(rows, len(column))
-	}
-	placed := map[*timeline.Node]box{}
-	for x, depth := range slices.Sorted(maps.Keys(columns)) {
-		for y, step := range columns[depth] {
-			b := box{
-				nodeView: step, X: pictureMargin + x*columnWidth, Y: pictureMargin + y*rowHeight + (rows-len(columns[depth]))*rowHeight/2,
-				Name: fit(step.Key), Caption: fit(step.Title),
-			}
-			placed[step.Node], p.Boxes = b, append(p.Boxes, b)
-			p.Width, p.Height = max(p.Width, b.X+boxWidth+pictureMargin), max(p.Height, b.Y+boxHeight+pictureMargin)
+	columns := columnsOf(line, steps)
+	heights := make([]int, len(columns))
+	for x, column := range columns {
+		for _, b := range column {
+			heights[x] += b.height() + rowGap
 		}
 	}
-	for _, to := range p.Boxes {
-		before := line.Prerequisites(to.Node)
-		for _, step := range before {
-			// An arrow that follows from others would only clutter.
-			if from, shown := placed[step]; shown && !slices.ContainsFunc(before, func(other *timeline.Node) bool { return order.Precedes(step, other) }) {
-				x1, y1, x2, y2 := from.X+boxWidth, from.Y+boxHeight/2, to.X-2, to.Y+boxHeight/2
-				p.Arrows = append(p.Arrows, fmt.Sprintf("M%d %dC%d %d %d %d %d %d", x1, y1, x2-20, y1, x2-28, y2, x2, y2))
-			}
+	p.Width, p.Height = len(columns)*(boxWidth+columnGap)-columnGap+2*pictureMargin, slices.Max(heights)-rowGap+2*pictureMargin
+	for x, column := range columns {
+		slices.SortStableFunc(column, func(a, b *box) int { return cmp.Compare(a.pull(), b.pull()) })
+		y := pictureMargin + (slices.Max(heights)-heights[x])/2
+		for _, b := range column {
+			b.X, b.Y, y = pictureMargin+x*(boxWidth+columnGap), y, y+b.height()+rowGap
+			p.add(b)
 		}
 	}
 	return p
 }
 
-func fit(label string) string {
-	if runes := []rune(label); len(runes) > boxCharacters {
-		return string(runes[:boxCharacters-1]) + "…"
+func (p *picture) add(b *box) {
+	for _, from := range b.from {
+		path := fmt.Sprintf("M%d %dC%d %[2]d %[4]d %d %d %[5]d", b.X-columnGap, from.middle(), b.X-20, b.X-28, b.middle(), b.X-8)
+		if b.Node == nil {
+			p.Lanes = append(p.Lanes, fmt.Sprintf("%sH%d", path, b.X+boxWidth))
+		} else {
+			p.Arrows = append(p.Arrows, fmt.Sprintf("%sH%d", path, b.X-1))
+		}
+	}
+	if b.Node != nil {
+		p.Boxes = append(p.Boxes, b)
+	}
+}
+
+func columnsOf(line *timeline.Timeline, steps []nodeView) [][]*box {
+	order := line.Order()
+	var depths []int
+	for _, step := range steps {
+		depths = append(depths, order.Depth(step.Node))
+	}
+	depths = slices.Compact(slices.Sorted(slices.Values(depths)))
+	columns, boxes := make([][]*box, len(depths)), map[*timeline.Node]*box{}
+	place := func(b *box) *box {
+		columns[b.column] = append(columns[b.column], b)
+		return b
+	}
+	for _, step := range steps {
+		boxes[step.Node] = place(&box{nodeView: step, column: slices.Index(depths, order.Depth(step.Node))})
+	}
+	for _, step := range steps {
+		to, before := boxes[step.Node], line.Prerequisites(step.Node)
+		for _, earlier := range before {
+			from := boxes[earlier]
+			// An arrow that follows from others would only clutter.
+			if from == nil || slices.ContainsFunc(before, func(other *timeline.Node) bool { return order.Precedes(earlier, other) }) {
+				continue
+			}
+			for ; from.column+1 < to.column; from = from.lane {
+				if from.lane == nil {
+					from.lane = place(&box{column: from.column + 1, from: []*box{from}})
+				}
+			}
+			to.from = append(to.from, from)
+		}
+	}
+	return columns
+}
+
+func fit(label string, characters int) string {
+	if runes := []rune(label); len(runes) > characters {
+		return strings.TrimSpace(string(runes[:characters-1])) + "…"
 	}
 	return label
 }

@@ -16,25 +16,27 @@ import (
 type piece struct {
 	Lines []diffLine
 	Next  int // where the next piece starts, if there is one
+	bytes int
 }
 
 type diffLine struct {
 	Kind     string // added, removed, same or note
 	Old, New int    // zero where the line is not on that side
 	Sign     string
+	Text     string
 	Spans    []span
 }
 
 const (
 	maxLineBytes  = 2000
-	maxPieceBytes = 400 << 10
+	maxPieceBytes = 200 << 10
 )
 
 func readPiece(ctx context.Context, review *decide.RunReview, file string, from, limit int) (*piece, error) {
-	p := &piece{}
+	p, tokens := &piece{}, tokensOf(file)
 	err := review.Project.Repo.Patch(ctx, review.Run.Base, review.Run.Commit, file, func(patch *bufio.Reader) error {
 		var position cursor
-		for i, room := 0, maxPieceBytes; ; {
+		for i := 0; ; {
 			raw, err := readShortLine(patch)
 			if errors.Is(err, io.EOF) {
 				return nil
@@ -45,16 +47,18 @@ func readPiece(ctx context.Context, review *decide.RunReview, file string, from,
 			if !shown {
 				continue
 			}
-			if len(p.Lines) == limit || room < 0 {
+			if len(p.Lines) == limit || p.bytes > maxPieceBytes {
 				p.Next = i
 				return nil
 			}
 			if i++; i > from {
-				p.Lines, room = append(p.Lines, line), room-len(raw)
+				if line.Kind != "note" {
+					line.Spans = highlight(tokens, line.Text)
+				}
+				p.Lines, p.bytes = append(p.Lines, line), p.bytes+len(raw)
 			}
 		}
 	})
-	highlight(file, p.Lines)
 	return p, err
 }
 
@@ -79,7 +83,7 @@ type cursor struct {
 }
 
 func (c *cursor) advance(raw string) (line diffLine, shown bool) {
-	line = diffLine{Kind: "note", Spans: []span{{Text: raw}}}
+	line = diffLine{Kind: "note", Text: raw}
 	if strings.HasPrefix(raw, "@@ ") {
 		_, added, _ := strings.Cut(raw, " +")
 		_, _ = fmt.Sscanf(raw, "@@ -%d", &c.old) // git wrote it
@@ -89,13 +93,16 @@ func (c *cursor) advance(raw string) (line diffLine, shown bool) {
 	}
 	if c.inHunk = c.inHunk && !strings.HasPrefix(raw, "diff "); !c.inHunk {
 		// Of the header, only a mode or a word on binary content tells the reader anything.
+		if strings.Contains(raw, " file mode ") {
+			line.Text = strings.TrimSuffix(raw, " mode 100644")
+		}
 		return line, !strings.HasPrefix(raw, "diff ") && (strings.Contains(raw, " mode ") || strings.HasPrefix(raw, "Binary"))
 	}
 	if strings.HasPrefix(raw, `\`) {
 		return line, true
 	}
 	sign := min(1, len(raw))
-	line.Kind, line.Sign, line.Spans[0].Text = "same", raw[:sign], raw[sign:]
+	line.Kind, line.Sign, line.Text = "same", raw[:sign], raw[sign:]
 	if line.Sign != "+" {
 		line.Old, c.old = c.old, c.old+1
 	} else {

@@ -1,11 +1,16 @@
 package page
 
 import (
+	"cmp"
 	"net/http"
+	"net/url"
 	"slices"
+	"strings"
 
 	"gate/domain/config"
+	"gate/domain/run"
 	"gate/domain/timeline"
+	"gate/store/state"
 	"gate/tools/attempt"
 	"gate/tools/decide"
 	"gate/tools/jobs"
@@ -16,13 +21,65 @@ type planView struct {
 	*decide.PlanReview
 	Settings   config.Project
 	Milestones []milestoneView
-	Steps      int
+	Steps      []nodeView
 	Approved   int
+	Commands   int
 	Picture    picture
+
+	questions []run.Question
+}
+
+// Superseded counts the steps of an accepted plan that a later one has replaced.
+func (v planView) Superseded() (count int) {
+	for _, n := range v.Request.Nodes {
+		if n.IsStep() && v.Request.Status == timeline.Accepted && v.Timeline.Node(n.ID) == nil {
+			count++
+		}
+	}
+	return count
+}
+
+// A findingView is a finding whose list of files, if it ends in one, can be folded away.
+type findingView struct{ Words, Files string }
+
+// Findings returns the plan's lint.
+func (v planView) Findings() (findings []findingView) {
+	for _, finding := range v.Request.Lint {
+		view := findingView{Words: finding.Message}
+		if finding.Step == "" {
+			view.Words, view.Files, _ = strings.Cut(strings.TrimSuffix(finding.Message, "."), ": ")
+		}
+		findings = append(findings, view)
+	}
+	return findings
+}
+
+// Removed counts the steps that accepting would remove.
+func (v planView) Removed() (count int) {
+	for _, n := range v.Replaced {
+		if n.IsStep() {
+			count++
+		}
+	}
+	return count
 }
 
 // Finished reports whether the plan's branch is ready to merge.
-func (v planView) Finished() bool { return v.Steps > 0 && v.Approved == v.Steps }
+func (v planView) Finished() bool {
+	return v.Approved > 0 && v.Approved == len(v.Steps) && v.Superseded() == 0
+}
+
+const maxWaitingSteps = 10
+
+// Waiting lists the first of the steps that cannot go on without the human.
+func (v planView) Waiting() (steps []nodeView) {
+	for _, step := range v.Steps {
+		if len(steps) < maxWaitingSteps && (step.Asks || step.Shown == timeline.Review || step.Shown == timeline.Failed) {
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
 
 type milestoneView struct {
 	nodeView
@@ -34,6 +91,7 @@ type nodeView struct {
 	Shown   timeline.Status // empty in a plan that is not accepted
 	After   []string        // keys
 	Blocker string
+	Asks    bool // for a permission
 }
 
 func (p *Page) plan(v visit) error {
@@ -45,8 +103,11 @@ func (p *Page) plan(v visit) error {
 		return err
 	}
 	view := planView{frame: frame{Title: review.Request.Title(), CSRF: v.csrf}, PlanReview: review, Settings: review.Project.Settings()}
+	if view.questions, err = state.Get(v.Context(), review.Project.State, (*state.Tx).OpenQuestions); err != nil {
+		return err
+	}
 	view.arrange()
-	if status := review.Request.Status; status == timeline.Drafting || status == timeline.Accepted && !view.Finished() {
+	if status := review.Request.Status; status == timeline.Drafting || status == timeline.Accepted && view.Approved < len(view.Steps) {
 		view.Live = string(status)
 	}
 	return render(v.w, http.StatusOK, "plan.html", view)
@@ -54,70 +115,78 @@ func (p *Page) plan(v visit) error {
 
 // arrange groups the plan's steps under their milestones, as they are on the timeline or would be.
 func (v *planView) arrange() {
-	line, accepted := v.Timeline, v.Request.Status == timeline.Accepted
-	if !accepted {
+	line := v.Timeline
+	if v.Request.Status != timeline.Accepted {
 		line = v.Timeline.With(v.Request.Nodes)
 	}
-	describe := func(n *timeline.Node) nodeView {
-		node := nodeView{Node: n}
-		for _, id := range n.DependsOn {
-			node.After = append(node.After, line.Node(id).Key)
-		}
-		if accepted {
-			node.Shown = line.Status(n)
-		}
-		if n.IsStep() && slices.Contains([]timeline.Status{timeline.Planned, timeline.Failed, timeline.Cancelled}, node.Shown) {
-			node.Blocker = attempt.Blocker(line, n, v.Project.Config.Limits.Attempts)
-		}
-		return node
-	}
-	var steps []nodeView
 	for i := range line.Nodes {
 		n := &line.Nodes[i]
 		if n.IsStep() {
 			continue
 		}
-		milestone := milestoneView{nodeView: describe(n)}
+		milestone := milestoneView{nodeView: v.describe(line, n)}
 		for _, step := range line.StepsOf(n.ID) {
-			if step.PlanID != v.Request.ID {
-				continue
-			}
-			if milestone.Steps = append(milestone.Steps, describe(step)); step.Status == timeline.Approved {
-				v.Approved++
+			if step.PlanID == v.Request.ID {
+				milestone.Steps = append(milestone.Steps, v.describe(line, step))
+				v.count(step)
 			}
 		}
 		if n.PlanID == v.Request.ID || len(milestone.Steps) > 0 {
-			v.Milestones, steps = append(v.Milestones, milestone), append(steps, milestone.Steps...)
+			v.Milestones, v.Steps = append(v.Milestones, milestone), append(v.Steps, milestone.Steps...)
 		}
 	}
-	v.Steps, v.Picture = len(steps), draw(line, steps)
+	v.Picture = draw(line, v.Steps)
 }
 
-func (p *Page) onPlan(r *http.Request, act func(*decide.PlanReview) error) error {
-	review, err := decide.ReviewPlan(r.Context(), p.host, r.PathValue("id"))
-	if err != nil {
-		return err
+func (v *planView) count(step *timeline.Node) {
+	if step.Status == timeline.Approved {
+		v.Approved++
 	}
-	return act(review)
-}
-
-func (p *Page) accept(r *http.Request) error {
-	return p.onPlan(r, func(review *decide.PlanReview) error {
-		return review.Accept(r.Context(), r.PostForm.Get("digest"), r.PostForm.Has("run"))
-	})
-}
-
-func (p *Page) reject(r *http.Request) error {
-	return p.onPlan(r, func(review *decide.PlanReview) error {
-		return review.Reject(r.Context(), r.PostForm.Get("digest"), r.PostForm.Get("reason"))
-	})
-}
-
-func (p *Page) lock(r *http.Request) error {
-	return p.onPlan(r, func(review *decide.PlanReview) error {
-		if r.PostForm.Has("lock") {
-			return review.Lock(r.Context(), r.PostForm.Get("lock"), true)
+	for _, gate := range step.Gates {
+		if gate.Command != "" {
+			v.Commands++
 		}
-		return review.Lock(r.Context(), r.PostForm.Get("unlock"), false)
-	})
+	}
+}
+
+func (v *planView) describe(line *timeline.Timeline, n *timeline.Node) nodeView {
+	node := nodeView{Node: n, Asks: slices.ContainsFunc(v.questions, func(q run.Question) bool { return q.RunID == n.RunID })}
+	for _, id := range n.DependsOn {
+		node.After = append(node.After, line.Node(id).Key)
+	}
+	if v.Request.Status == timeline.Accepted {
+		node.Shown = line.Status(n)
+	}
+	// A step that has not been tried already lists what it waits for.
+	if n.IsStep() && (node.Shown == timeline.Failed || node.Shown == timeline.Cancelled) {
+		node.Blocker = attempt.Blocker(line, n, v.Project.Config.Limits.Attempts)
+	}
+	return node
+}
+
+func (p *Page) onPlan(act func(*http.Request, *decide.PlanReview) error) decision {
+	return func(r *http.Request) (string, error) {
+		review, err := decide.ReviewPlan(r.Context(), p.host, r.PathValue("id"))
+		if err != nil {
+			return "/", err
+		}
+		return "/plans/" + review.Request.ID, act(r, review)
+	}
+}
+
+func accept(r *http.Request, review *decide.PlanReview) error {
+	return review.Accept(r.Context(), r.PostForm.Get("digest"), r.PostForm.Has("run"))
+}
+
+func reject(r *http.Request, review *decide.PlanReview) error {
+	return review.Reject(r.Context(), r.PostForm.Get("digest"), r.PostForm.Get("reason"))
+}
+
+// lock returns to the node, which may be far down the page.
+func (p *Page) lock(r *http.Request) (string, error) {
+	node := cmp.Or(r.PostForm.Get("lock"), r.PostForm.Get("unlock"))
+	next, err := p.onPlan(func(r *http.Request, review *decide.PlanReview) error {
+		return review.Lock(r.Context(), node, r.PostForm.Has("lock"))
+	})(r)
+	return next + "#" + url.PathEscape(node), err
 }

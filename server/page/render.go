@@ -1,6 +1,7 @@
 package page
 
 import (
+	"errors"
 	"fmt"
 	"html/template"
 	"io"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"gate/domain/fault"
 	"gate/domain/text"
@@ -16,12 +19,14 @@ import (
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"short":  func(commit string) string { return fmt.Sprintf("%.10s", commit) },
-		"when":   func(t time.Time) string { return t.Local().Format("2 Jan 15:04") },
-		"join":   strings.Join,
-		"list":   text.List,
-		"head":   text.Head,
-		"plural": plural,
+		"short":    func(commit string) string { return fmt.Sprintf("%.10s", commit) },
+		"when":     func(t time.Time) string { return t.Local().Format("2 Jan 15:04") },
+		"join":     strings.Join,
+		"list":     text.List,
+		"head":     text.Head,
+		"plural":   plural,
+		"sentence": sentence,
+		"exact":    exact,
 	}).ParseFS(files, "templates/*.html"))
 })
 
@@ -30,6 +35,19 @@ func plural(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// exact spells out what looks like a space or a line break in a command, and is neither to a shell.
+func exact(command string) string {
+	var b strings.Builder
+	for _, r := range command {
+		if r == '\r' || r > unicode.MaxASCII && unicode.IsSpace(r) {
+			fmt.Fprintf(&b, "<%U>", r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
 }
 
 // A frame is what the layout needs of every view.
@@ -57,16 +75,21 @@ type faultView struct {
 	Code    fault.Code
 	Message []string // every second piece is a command
 	Back    string
+	Words   string // what the human wrote, so that it is not lost
 }
 
-func fail(w http.ResponseWriter, err error, back string) {
+func fail(w http.ResponseWriter, err error, view faultView) {
 	known := fault.From(err)
-	message := known.Message()
-	view := faultView{frame{Title: "That did not work"}, known.Code, strings.Split(strings.ToUpper(message[:1])+message[1:]+".", "`"), back}
-	if known.Code == fault.Forbidden {
-		view.Title = "Pair this browser"
+	view.Title, view.Code, view.Message = "That did not work", known.Code, strings.Split(sentence(known.Message())+".", "`")
+	if errors.Is(err, errUnpaired) || errors.Is(err, errUsedLink) {
+		view.Title, view.Code = "Pair this browser", ""
 	}
 	if err := render(w, StatusOf(known.Code), "fault.html", view); err != nil {
 		slog.Error("the page did not render", "cause", err)
 	}
+}
+
+func sentence(s string) string {
+	_, first := utf8.DecodeRuneInString(s)
+	return strings.ToUpper(s[:first]) + s[first:]
 }

@@ -2,15 +2,10 @@ package page
 
 import (
 	"net/http"
-	"os"
-	"slices"
 	"strconv"
-	"strings"
 
-	"gate/domain/fault"
 	"gate/domain/graph"
 	"gate/domain/run"
-	"gate/domain/timeline"
 	"gate/tools/attempt"
 	"gate/tools/decide"
 	"gate/tools/grounding"
@@ -28,21 +23,9 @@ type runView struct {
 	Transcript attempt.Passage
 }
 
-type gateView struct {
-	timeline.Check
-	Verdict  string
-	Exhibits []exhibitView // the latest first
-}
-
-type exhibitView struct {
-	attempt.Exhibit
-	Image bool
-}
-
 const (
 	transcriptTailBytes  = 16 << 10
 	transcriptPieceBytes = 256 << 10
-	maxExhibitsOfAGate   = 20
 	impactRows           = 25
 )
 
@@ -81,7 +64,7 @@ func (p *Page) run(v visit) error {
 }
 
 func (view *runView) addChanges(v visit) (err error) {
-	if view.Changes, err = changesOf(v.Context(), view.RunReview, number(v, "files")); err != nil {
+	if view.Changes, err = changesOf(v.Context(), view.RunReview, number(v, "files")); err != nil || view.Changes.Total == 0 {
 		return err
 	}
 	impact, err := grounding.Impact(v.Context(), view.Project, view.Run.Base, view.Run.Changed, impactRows)
@@ -89,65 +72,6 @@ func (view *runView) addChanges(v visit) (err error) {
 		view.Impact = &impact
 	}
 	return err
-}
-
-func (p *Page) gates(review *decide.RunReview) []gateView {
-	var gates []gateView
-	for _, check := range review.Step.Gates {
-		gate := gateView{Check: check, Verdict: "pending"}
-		for _, exhibit := range review.Evidence {
-			if exhibit.GateID != check.ID {
-				continue
-			}
-			gate.Exhibits = append(gate.Exhibits, exhibitView{exhibit, exhibit.Artifact != "" && strings.HasPrefix(p.artifactType(exhibit.ID), "image/")})
-			if exhibit.Source != run.ByAgent {
-				gate.Verdict = verdictOf(exhibit)
-			}
-		}
-		slices.Reverse(gate.Exhibits)
-		gate.Exhibits = gate.Exhibits[:min(len(gate.Exhibits), maxExhibitsOfAGate)]
-		gates = append(gates, gate)
-	}
-	return gates
-}
-
-func verdictOf(e attempt.Exhibit) string {
-	switch {
-	case !e.Passed:
-		return "failed"
-	case e.Source == run.ByHuman:
-		return "approved"
-	case e.Stale:
-		return "stale"
-	}
-	return "passed"
-}
-
-// artifactType lets a browser take an artifact as a picture or as text, and never as a page or a script.
-func (p *Page) artifactType(evidenceID string) string {
-	start := make([]byte, 512)
-	if file, err := os.Open(p.host.Home.Artifact(evidenceID)); err == nil {
-		defer file.Close()
-		n, _ := file.Read(start)
-		if sniffed := http.DetectContentType(start[:n]); slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, sniffed) {
-			return sniffed
-		}
-	}
-	return "text/plain; charset=utf-8"
-}
-
-func (p *Page) artifact(v visit) error {
-	review, err := decide.ReviewRun(v.Context(), p.host, v.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	id := v.PathValue("evidence")
-	if !slices.ContainsFunc(review.Evidence, func(e attempt.Exhibit) bool { return e.ID == id && e.Artifact != "" }) {
-		return fault.New(fault.NotFound, "the run has no such artifact; open its review")
-	}
-	v.w.Header().Set("Content-Type", p.artifactType(id))
-	http.ServeFile(v.w, v.Request, p.host.Home.Artifact(id))
-	return nil
 }
 
 func (p *Page) log(v visit) error {
@@ -166,30 +90,28 @@ func number(v visit, name string) int {
 	return int(n)
 }
 
-func (p *Page) onRun(r *http.Request, act func(*decide.RunReview) error) error {
-	review, err := decide.ReviewRun(r.Context(), p.host, r.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	return act(review)
-}
-
-func (p *Page) approve(r *http.Request) error {
-	return p.onRun(r, func(review *decide.RunReview) error { return review.Approve(r.Context(), r.PostForm.Get("digest")) })
-}
-
-func (p *Page) requestChanges(r *http.Request) error {
-	return p.onRun(r, func(review *decide.RunReview) error {
-		return review.RequestChanges(r.Context(), r.PostForm.Get("digest"), r.PostForm.Get("words"))
-	})
-}
-
-func (p *Page) answer(r *http.Request) error {
-	return p.onRun(r, func(review *decide.RunReview) error {
-		answer := run.Denied
-		if r.PostForm.Has("allow") {
-			answer = run.Allowed
+func (p *Page) onRun(act func(*http.Request, *decide.RunReview) error) decision {
+	return func(r *http.Request) (string, error) {
+		review, err := decide.ReviewRun(r.Context(), p.host, r.PathValue("id"))
+		if err != nil {
+			return "/", err
 		}
-		return review.Answer(r.Context(), r.PostForm.Get("question"), answer)
-	})
+		return "/runs/" + review.Run.ID, act(r, review)
+	}
+}
+
+func approve(r *http.Request, review *decide.RunReview) error {
+	return review.Approve(r.Context(), r.PostForm.Get("digest"))
+}
+
+func requestChanges(r *http.Request, review *decide.RunReview) error {
+	return review.RequestChanges(r.Context(), r.PostForm.Get("digest"), r.PostForm.Get("words"))
+}
+
+func answer(r *http.Request, review *decide.RunReview) error {
+	given := run.Denied
+	if r.PostForm.Has("allow") {
+		given = run.Allowed
+	}
+	return review.Answer(r.Context(), r.PostForm.Get("question"), given)
 }
