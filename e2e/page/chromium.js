@@ -1,0 +1,34 @@
+// @ts-check
+// What the scripts share: their errand from the Go test, and a browser that is watched.
+import assert from "node:assert/strict";
+import { json } from "node:stream/consumers";
+import { chromium } from "playwright-core";
+
+/** @typedef {import("playwright-core").Page} Page */
+/** @typedef {{Name: string, URL: string, Says: string}} View */
+/** @typedef {{Chromium: string, PairingLink: string, Views: View[], Signal: string, Screenshots?: string}} Errand */
+
+export const errand = /** @type {Errand} */ (await json(process.stdin));
+
+/**
+ * Fails if a page throws, breaks the content security policy or asks for anything outside Gate.
+ * @param {(open: (options?: import("playwright-core").BrowserContextOptions) => Promise<Page>) => Promise<void>} use
+ */
+export async function withChromium(use) {
+  const browser = await chromium.launch({ executablePath: errand.Chromium, args: ["--disable-gpu", "--disable-quic"] });
+  /** @type {string[]} */
+  const problems = [];
+  try {
+    await use(async (options) => {
+      const page = await browser.newPage(options);
+      page.setDefaultTimeout(120_000); // only ends a test that would hang
+      page.on("pageerror", (error) => problems.push(error.message));
+      page.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && problems.push(message.text()));
+      page.on("request", (request) => new URL(request.url()).origin !== new URL(errand.PairingLink).origin && problems.push(request.url()));
+      return page;
+    });
+  } finally {
+    await browser.close();
+  }
+  assert.deepEqual(problems, []);
+}

@@ -1,0 +1,82 @@
+package page_test
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"gate/domain/timeline"
+	"gate/e2e/gatetest"
+	"gate/e2e/gatetest/script"
+)
+
+// An errand is the input of a script in this folder.
+type errand struct {
+	Chromium    string
+	PairingLink string
+	Views       []view `json:",omitempty"`
+	Signal      string `json:",omitempty"` // a file that the agent waits for
+	Screenshots string `json:",omitempty"` // a folder
+}
+
+// findChromium skips the test unless everything that the scripts need is there.
+func findChromium(t *testing.T) string {
+	t.Helper()
+	if _, err := exec.LookPath("node"); err != nil {
+		t.Skip("node is not on PATH")
+	}
+	if _, err := os.Stat("node_modules/playwright-core"); err != nil {
+		t.Skip("run `npm install` in e2e/page first")
+	}
+	chromium, err := exec.LookPath(cmp.Or(os.Getenv("GATE_TEST_CHROMIUM"), "chromium"))
+	if err != nil {
+		t.Skip("chromium is not on PATH, and GATE_TEST_CHROMIUM names none")
+	}
+	return chromium
+}
+
+func (e errand) run(t *testing.T, script string) {
+	t.Helper()
+	input, err := json.Marshal(e)
+	check(t, err)
+	_, err = os.ReadDir(".") // so that the go command sees a change to the scripts
+	check(t, err)
+	node := exec.CommandContext(t.Context(), "node", script)
+	node.Stdin = bytes.NewReader(input)
+	if out, err := node.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+}
+
+func TestEveryViewInChromium(t *testing.T) {
+	t.Parallel()
+	chromium := findChromium(t)
+	s, views := gallery(t)
+	// Set GATE_TEST_SCREENSHOTS to a folder to look at the views yourself.
+	errand{Chromium: chromium, PairingLink: s.PairingLink(), Views: views, Screenshots: os.Getenv("GATE_TEST_SCREENSHOTS")}.run(t, "views.js")
+}
+
+func TestTheLoopByKeyboardInChromium(t *testing.T) {
+	t.Parallel()
+	chromium := findChromium(t)
+	s := gatetest.NewScene(t, "")
+	signal := filepath.Join(s.Folder, "go-on")
+	wait := "until [ -e '" + signal + "' ]; do sleep 0.1; done; rm '" + signal + "'; "
+	s.Script(script.Script{"A": {
+		{Shell: wait, Say: "Nothing to do, I think."},
+		{Shell: wait + "echo 'RATE = 19' > rates.py"},
+		{Shell: "echo 'RATE = 20' > rates.py"},
+	}})
+	step := gatetest.Step("A", "rates.py", "test -s rates.py")
+	step.Gates = append(step.Gates, timeline.Gate{Type: "approval", Title: "The rate is right"})
+	request := s.Propose(step)
+
+	errand{Chromium: chromium, PairingLink: s.PairingLink(), Signal: signal}.run(t, "loop.js")
+	gatetest.Contains(t, s.Prompt("A", 2), "The rate is 20.")
+	gatetest.Contains(t, s.Git("show", request.Branch+":rates.py"), "RATE = 20")
+	s.RequireUntouched()
+}

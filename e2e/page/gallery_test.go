@@ -1,0 +1,156 @@
+// Package page_test uses the review page as a person does, with and without a real browser.
+package page_test
+
+import (
+	"bytes"
+	"image"
+	"image/color"
+	"image/draw"
+	"image/png"
+	"net/url"
+	"strings"
+	"testing"
+
+	"gate/domain/timeline"
+	"gate/e2e/gatetest"
+	"gate/e2e/gatetest/script"
+	"gate/tools/planning"
+	"gate/tools/runs"
+)
+
+// A view is one state of the page, with words that only that state shows.
+type view struct{ Name, URL, Says string }
+
+// gallery brings about every state of the page at once.
+func gallery(t *testing.T) (*gatetest.Scene, []view) {
+	s := gatetest.NewScene(t, "permissions = \"ask\"\nmax_parallel = 8\n[limits]\nrepairs = 1\nsilence_seconds = 900")
+	s.Human()
+	views := append(runViews(s), planViews(s)...)
+	return s, append(views, view{"inbox", at(t, views[0].URL, "/"), "step to review"})
+}
+
+func taxPlan() timeline.Plan {
+	step := func(key, title, file, command string, after ...string) timeline.Step {
+		step := gatetest.Step(key, file, command, after...)
+		step.Title = title
+		return step
+	}
+	receipt := step("S2", "Show the tax on the receipt, and round it as the accounts do", "checkout.py", "grep -q tax checkout.py", "S1")
+	receipt.Description = "Return the tax beside the total. Round half up, once, on the sum."
+	receipt.Gates = append(receipt.Gates, timeline.Gate{Type: "visual", Title: "The receipt looks right"})
+	return timeline.Plan{Milestones: []timeline.Milestone{
+		{Key: "M1", Title: "Totals", Steps: []timeline.Step{
+			step("S1", "Add a table of rates", "rates.py", "test -s rates.py"), receipt,
+			step("S3", "Fetch the rates", "wether.py", "test -s wether.py", "S1"),
+			step("S4", "Tax the cart", "cart.py", "echo 'FAILED: total([100]) is 100, want 120'; exit 1", "S1"),
+			step("S5", "Export the ledger", "ledger.py", "test -s ledger.py", "S1"),
+		}},
+		{Key: "M2", Title: "Release", DependsOn: []string{"M1"}, Steps: []timeline.Step{step("S6", "Describe the tax", "AGENTS.md", "")}},
+	}}
+}
+
+func runViews(s *gatetest.Scene) []view {
+	s.Script(script.Script{
+		"S0": gatetest.Shell("echo sunny > sky.txt"),
+		"S1": {{Shell: "echo 'RATES = {\"uk\": 20}' > rates.py", Say: "Added the table.", CostUSD: 0.04}},
+		"S2": {{Say: "The receipt now has the tax. I also loosened a test.", CostUSD: 0.31, Shell: `
+			printf 'from cart import total\n\n\ndef pay(prices, rate=20):\n    # Rounded once, on the sum.\n    tax = (total(prices) * rate + 50) // 100\n    return {"total": total(prices), "tax": tax}\n' > checkout.py
+			printf 'from checkout import pay\n\nassert pay([1, 2])\n' > test_checkout.py
+			seq 450 > sample.txt`}},
+		"S3": {{Ask: &script.Permission{Kind: "execute", Command: "python3 tools/update_rates.py --all"}}},
+		"S4": {{Shell: "echo '# taxed' >> cart.py", Say: "The cart is taxed."}},
+		"S5": {{Say: "I will read the cart first."}, {Shell: "sleep 900"}},
+	})
+	finished := s.Accept("Accept and run", gatetest.Step("S0", "sky.txt", "test -s sky.txt"))
+	running := propose(s, "timeline_draft", gatetest.Args{"goal": "Add sales tax to the cart total", "plan": taxPlan()})
+	s.Human().Press(running.ReviewURL, "Accept and run", "")
+	s.Reach("S0", timeline.Approved)
+	review, failed := s.Reach("S2", timeline.Review), s.Reach("S4", timeline.Failed)
+	submit(s, "S2", "receipt.png", screenshot(s.TB))
+	held, busy := s.Run("S3"), s.Run("S5")
+	await(s, held.ReviewURL, "asks for permission")
+	await(s, busy.ReviewURL, "I will read the cart first.")
+	return []view{
+		{"plan-running", running.ReviewURL, "Review S2"},
+		{"plan-finished", finished.ReviewURL, "git merge " + finished.Branch},
+		{"run-running", busy.ReviewURL, "I will read the cart first."},
+		{"run-permission", held.ReviewURL, "update_rates.py --all"},
+		{"run-failed", failed.ReviewURL, "is 100, want 120"},
+		{"run-review", review.ReviewURL, "Tests or check settings changed"},
+		{"run-approved", s.Run("S1").ReviewURL, "This step is approved"},
+		{"diff", review.ReviewURL + "/diff?file=sample.txt&from=400", "450"},
+		{"log", failed.ReviewURL + "/log", "The cart is taxed."},
+	}
+}
+
+func planViews(s *gatetest.Scene) []view {
+	steps := func(key string) timeline.Plan { return gatetest.Plan(gatetest.Step(key, "cart.py", "true")) }
+	stale := propose(s, "timeline_draft", gatetest.Args{"goal": "Round the cart total", "plan": steps("R1")})
+	s.Human().Press(stale.ReviewURL, "Accept", "")
+	milestone := s.Step("R1").MilestoneID
+	drifted := propose(s, "timeline_draft", gatetest.Args{"goal": "Cache the cart total", "plan": steps("C1")})
+	s.Human().Press(drifted.ReviewURL, "Accept", "")
+	s.Commit(gatetest.Files{"cart.py": "def total(prices):\n    return sum(prices, 0)\n"})
+
+	regrounded := propose(s, "planning_reground", gatetest.Args{"planningId": drifted.ID, "plan": steps("C2")})
+	expansion := propose(s, "milestone_expand", gatetest.Args{"milestoneId": milestone, "plan": steps("R2")})
+	proposed := propose(s, "timeline_draft", gatetest.Args{"goal": "Tax the cart total by country\n\nPrices stay in whole cents.", "plan": taxPlan()})
+	rejected := s.Propose(gatetest.Step("X1", "cart.py", ""))
+	s.Human().Press(rejected.ReviewURL, "Reject", "Give it a check.")
+	s.Script(script.Script{script.Draft: {{Say: "I would rather not."}}})
+	failed := propose(s, "timeline_draft", gatetest.Args{"goal": "Discount the cart total"})
+	s.Script(script.Script{script.Draft: gatetest.Shell("sleep 900")})
+	drafting := propose(s, "timeline_draft", gatetest.Args{"goal": "Refund the cart total", "waitSeconds": 0})
+	return []view{
+		{"plan-proposed", proposed.ReviewURL, "is weather.py meant?"},
+		{"plan-stale", stale.ReviewURL, "This plan is stale"},
+		{"plan-regrounded", regrounded.ReviewURL, "C1: Step C1"},
+		{"plan-expansion", expansion.ReviewURL, "Step R2"},
+		{"plan-rejected", rejected.ReviewURL, "Give it a check."},
+		{"plan-failed", failed.ReviewURL, "PROVIDER_OUTPUT_INVALID"},
+		{"plan-drafting", drafting.ReviewURL, "is drafting this plan"},
+	}
+}
+
+func propose(s *gatetest.Scene, tool string, args gatetest.Args) planning.Result {
+	s.TB.Helper()
+	args["refresh"] = true
+	return gatetest.Call[planning.Result](s.Client, tool, args)
+}
+
+// submit hands in a file as the agent's evidence for a step's last gate, and returns its link.
+func submit(s *gatetest.Scene, key, name, content string) string {
+	s.TB.Helper()
+	r, gates := s.Run(key), s.Step(key).Gates
+	s.In(r.Worktree).Write(gatetest.Files{name: content})
+	evidence := gatetest.Call[runs.Result](s.Client, "gate_submit_evidence", gatetest.Args{"gateId": gates[len(gates)-1].ID, "artifact": name})
+	return r.ReviewURL + "/artifacts/" + evidence.ID
+}
+
+func screenshot(tb testing.TB) string {
+	picture := image.NewRGBA(image.Rect(0, 0, 900, 200))
+	draw.Draw(picture, picture.Rect, image.NewUniform(color.Gray{Y: 180}), image.Point{}, draw.Src)
+	var encoded bytes.Buffer
+	check(tb, png.Encode(&encoded, picture))
+	return encoded.String()
+}
+
+func await(s *gatetest.Scene, link, words string) {
+	s.TB.Helper()
+	gatetest.Until(s.TB, words, func() bool { return strings.Contains(s.Human().Read(link), words) })
+}
+
+// at returns the link to a path on the same server as another link.
+func at(tb testing.TB, link, path string) string {
+	tb.Helper()
+	parsed, err := url.Parse(link)
+	check(tb, err)
+	return "http://" + parsed.Host + path
+}
+
+func check(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
