@@ -59,7 +59,7 @@ func TestAHugeRunComesInPieces(t *testing.T) {
 	check(t, os.WriteFile(home.Dir(s.Data).Log(r.ID), []byte(log), 0o600))
 	s.Client.Do("gate_submit_evidence", gatetest.Args{"gateId": s.Step("A").Gates[0].ID, "commit": r.Commit, "output": "first line" + strings.Repeat("\nok", 30_000)})
 
-	readBounded(s, r.ReviewURL, "5000 files", "100 of 5000 files", "and 4988 more", "[4998001 more bytes]", "last words")
+	readBounded(s, r.ReviewURL, "5000 files", "100 of 5000 files", "and 4988 more", "4998001 more bytes", "last words")
 	readBounded(s, follow(s, r.ReviewURL, "show all that was kept"), "first line")
 	readBounded(s, follow(s, r.ReviewURL, "show the next ones"), "<code>many/f0099</code>", "200 of 5000 files")
 	readBounded(s, r.ReviewURL+"?files=4900", "<code>many/f4998</code>")

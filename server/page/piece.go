@@ -24,7 +24,8 @@ type diffLine struct {
 	Old, New int    // zero where the line is not on that side
 	Sign     string
 	Text     string
-	Spans    []span
+	Spans    []span // of Text, unless it is a note
+	Omitted  int    // bytes at the end of a long line
 }
 
 const (
@@ -37,7 +38,7 @@ func readPiece(ctx context.Context, review *decide.RunReview, file string, from,
 	err := review.Project.Repo.Patch(ctx, review.Run.Base, review.Run.Commit, file, func(patch *bufio.Reader) error {
 		var position cursor
 		for i := 0; ; {
-			raw, err := readShortLine(patch)
+			raw, omitted, err := readShortLine(patch)
 			if errors.Is(err, io.EOF) {
 				return nil
 			} else if err != nil {
@@ -52,7 +53,7 @@ func readPiece(ctx context.Context, review *decide.RunReview, file string, from,
 				return nil
 			}
 			if i++; i > from {
-				if line.Kind != "note" {
+				if line.Omitted = omitted; line.Kind != "note" {
 					line.Spans = highlight(tokens, line.Text)
 				}
 				p.Lines, p.bytes = append(p.Lines, line), p.bytes+len(raw)
@@ -63,17 +64,14 @@ func readPiece(ctx context.Context, review *decide.RunReview, file string, from,
 }
 
 // readShortLine reads a whole line, and says how much of it was left out.
-func readShortLine(r *bufio.Reader) (string, error) {
+func readShortLine(r *bufio.Reader) (line string, omitted int, err error) {
 	start, more, err := r.ReadLine()
 	line, length := text.Head(string(start), maxLineBytes), len(start)
 	for more && err == nil {
 		start, more, err = r.ReadLine()
 		length += len(start)
 	}
-	if length > maxLineBytes {
-		line += fmt.Sprintf(" [%d more bytes]", length-maxLineBytes)
-	}
-	return line, err
+	return line, max(0, length-maxLineBytes), err
 }
 
 // A cursor follows the line numbers through a unified diff.
