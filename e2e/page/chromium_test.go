@@ -55,9 +55,16 @@ func (e errand) run(t *testing.T, script string) {
 func TestEveryViewInChromium(t *testing.T) {
 	t.Parallel()
 	chromium := findChromium(t)
-	s, views := gallery(t)
 	// Set GATE_TEST_SCREENSHOTS to a folder to look at the views yourself.
-	errand{Chromium: chromium, PairingLink: s.PairingLink(), Views: views, Screenshots: os.Getenv("GATE_TEST_SCREENSHOTS")}.run(t, "views.js")
+	look := errand{Chromium: chromium, Screenshots: os.Getenv("GATE_TEST_SCREENSHOTS")}
+	s := gatetest.NewScene(t, gallerySettings)
+	s.Gate("index")
+	look.PairingLink = s.PairingLink()
+	look.Views = []view{{"inbox-empty", at(t, look.PairingLink, "/"), "Nothing waits for you"}}
+	look.run(t, "views.js")
+
+	look.Views, look.PairingLink = gallery(s), s.PairingLink()
+	look.run(t, "views.js")
 }
 
 func TestTheLoopByKeyboardInChromium(t *testing.T) {

@@ -21,12 +21,13 @@ import (
 // A view is one state of the page, with words that only that state shows.
 type view struct{ Name, URL, Says string }
 
+const gallerySettings = "permissions = \"ask\"\nmax_parallel = 8\n[limits]\nrepairs = 1\nsilence_seconds = 900"
+
 // gallery brings about every state of the page at once.
-func gallery(t *testing.T) (*gatetest.Scene, []view) {
-	s := gatetest.NewScene(t, "permissions = \"ask\"\nmax_parallel = 8\n[limits]\nrepairs = 1\nsilence_seconds = 900")
-	s.Human()
+func gallery(s *gatetest.Scene) []view {
 	views := append(runViews(s), planViews(s)...)
-	return s, append(views, view{"inbox", at(t, views[0].URL, "/"), "step to review"})
+	inbox := at(s.TB, views[0].URL, "/")
+	return append(views, view{"inbox", inbox, "step to review"}, view{"fault", inbox + "runs/none", "NOT_FOUND"})
 }
 
 func taxPlan() timeline.Plan {
@@ -102,7 +103,7 @@ func planViews(s *gatetest.Scene) []view {
 	s.Script(script.Script{script.Draft: gatetest.Shell("sleep 900")})
 	drafting := propose(s, "timeline_draft", gatetest.Args{"goal": "Refund the cart total", "waitSeconds": 0})
 	return []view{
-		{"plan-proposed", proposed.ReviewURL, "is weather.py meant?"},
+		{"plan-proposed", proposed.ReviewURL, "wether.py, which does not exist"},
 		{"plan-stale", stale.ReviewURL, "This plan is stale"},
 		{"plan-regrounded", regrounded.ReviewURL, "C1: Step C1"},
 		{"plan-expansion", expansion.ReviewURL, "Step R2"},

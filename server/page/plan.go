@@ -16,6 +16,11 @@ import (
 	"gate/tools/jobs"
 )
 
+const (
+	maxWaitingSteps  = 10
+	maxUnfoldedBytes = 120
+)
+
 type planView struct {
 	frame
 	*decide.PlanReview
@@ -39,14 +44,14 @@ func (v planView) Superseded() (count int) {
 	return count
 }
 
-// A findingView is a finding whose list of files, if it ends in one, can be folded away.
+// A findingView is a finding whose list of files, if it ends in a long one, is folded away.
 type findingView struct{ Words, Files string }
 
 // Findings returns the plan's lint.
 func (v planView) Findings() (findings []findingView) {
 	for _, finding := range v.Request.Lint {
 		view := findingView{Words: finding.Message}
-		if finding.Step == "" {
+		if finding.Step == "" && len(finding.Message) > maxUnfoldedBytes {
 			view.Words, view.Files, _ = strings.Cut(strings.TrimSuffix(finding.Message, "."), ": ")
 		}
 		findings = append(findings, view)
@@ -68,8 +73,6 @@ func (v planView) Removed() (count int) {
 func (v planView) Finished() bool {
 	return v.Approved > 0 && v.Approved == len(v.Steps) && v.Superseded() == 0
 }
-
-const maxWaitingSteps = 10
 
 // Waiting lists the first of the steps that cannot go on without the human.
 func (v planView) Waiting() (steps []nodeView) {

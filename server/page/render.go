@@ -20,7 +20,7 @@ import (
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"short":    func(commit string) string { return fmt.Sprintf("%.10s", commit) },
-		"when":     func(t time.Time) string { return t.Local().Format("2 Jan 15:04") },
+		"when":     func(t time.Time) string { return t.Local().Format("2\u00a0Jan\u00a015:04") },
 		"join":     strings.Join,
 		"list":     text.List,
 		"head":     text.Head,
