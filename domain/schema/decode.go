@@ -34,7 +34,7 @@ func Decode(s *Schema, data []byte, target any, ignored ...string) []Fault {
 	if err != nil {
 		return []Fault{{"", "is not JSON: " + err.Error()}}
 	}
-	if value == nil {
+	if value = unwrap(s, value); value == nil {
 		value = object{}
 	}
 	if properties, ok := value.(object); ok {
@@ -62,6 +62,21 @@ func parse(data []byte) (value any, err error) {
 	return value, err
 }
 
+// unwrap returns the JSON inside a string where s wants no string, and otherwise v.
+func unwrap(s *Schema, v any) any {
+	wrapped, ok := v.(string)
+	if !ok || s.Type == "string" {
+		return v
+	}
+	if s.Type == "boolean" {
+		wrapped = strings.ToLower(wrapped) // Python writes True
+	}
+	if inner, err := parse([]byte(wrapped)); err == nil && inner != nil {
+		return inner
+	}
+	return v
+}
+
 type decoder struct{ faults []Fault }
 
 func (d *decoder) fail(path, format string, args ...any) {
@@ -70,14 +85,7 @@ func (d *decoder) fail(path, format string, args ...any) {
 
 // value returns v in the shape of s, or nil if it has none.
 func (d *decoder) value(s *Schema, v any, path string) any {
-	if wrapped, ok := v.(string); ok && s.Type != "string" {
-		if s.Type == "boolean" {
-			wrapped = strings.ToLower(wrapped) // Python writes True
-		}
-		if inner, err := parse([]byte(wrapped)); err == nil && inner != nil {
-			v = inner
-		}
-	}
+	v = unwrap(s, v)
 	switch v := v.(type) {
 	case object:
 		if s.Type == "object" {
