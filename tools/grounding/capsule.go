@@ -36,16 +36,11 @@ func Compile(ctx context.Context, p *project.Project, r Request) (capsule.Capsul
 	if err := r.check(); err != nil {
 		return capsule.Capsule{}, err
 	}
-	// With Refresh, a commit that lands meanwhile costs only another attempt.
-	for attempts := 1; ; attempts++ {
-		c, err := compile(ctx, p, r)
-		if err == nil {
-			return c, store(ctx, p, c)
-		}
-		if !fault.Is(err, fault.MemoryStale) || !r.Refresh || attempts == 3 {
-			return capsule.Capsule{}, err
-		}
+	c, err := compile(ctx, p, r)
+	if err != nil {
+		return capsule.Capsule{}, err
 	}
+	return c, store(ctx, p, c)
 }
 
 func (r Request) check() error {
@@ -81,7 +76,8 @@ func compile(ctx context.Context, p *project.Project, r Request) (capsule.Capsul
 	if err == nil {
 		c, err = assemble(c, material, r.TokenBudget)
 	}
-	if err != nil || r.Commit != "" {
+	// With Refresh, HEAD as the call found it will do: commits may land faster than capsules compile.
+	if err != nil || r.Commit != "" || r.Refresh {
 		return c, err
 	}
 	head, err := p.Repo.Head(ctx)
