@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"log/slog"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,18 +20,31 @@ import (
 	"gate/tools/tool"
 )
 
-const instructions = `Gate is an exact memory of this repository, and runs plans that a human accepts.
-1. Look before you edit: memory_search finds code, memory_impact shows what depends on it, memory_context gathers what a goal needs.
-2. Propose with timeline_draft. Pass your own plan; give each step its files and a command that checks it.
-3. Show the human the reviewUrl. Only they can accept, in a browser paired by ` + "`gate open`" + `; planning_get waits for that.
-4. After "Accept and run" the steps run by themselves. After "Accept", call step_start, or step_claim and step_submit to do one yourself.
-5. Follow with timeline_get and run_get. Gate runs the checks; approved steps collect on the plan's branch, which the human merges.
-Errors start with a CODE and say what to do. Results say it in "next". In another worktree, pass its path as "project".`
+// lessons teach the loop. Each is given only where the tool that it needs is on offer.
+var lessons = []struct{ needs, says string }{
+	{"memory_search", "Look before you edit: memory_search finds code, and memory_impact shows what depends on it."},
+	{"memory_context", "memory_context gathers what a goal needs."},
+	{"timeline_draft", "Propose with timeline_draft. Pass your own plan; give each step its files and a command that checks it."},
+	{"timeline_draft", "Show the human the reviewUrl. Only they can accept, in a browser paired by `gate open`; planning_get waits for that."},
+	{"step_start", `After "Accept and run" the steps run by themselves. After "Accept", call step_start, or step_claim and step_submit to do one yourself.`},
+	{"step_start", "Follow with timeline_get and run_get. Gate runs the checks; approved steps collect on the plan's branch, which the human merges."},
+}
+
+func instructions(tools Tools) string {
+	lines := []string{"Gate is an exact memory of this repository, and runs plans that a human accepts."}
+	for _, lesson := range lessons {
+		if slices.Contains(tools.Names(), lesson.needs) {
+			lines = append(lines, "- "+lesson.says)
+		}
+	}
+	lines = append(lines, `Errors start with a CODE and say what to do. Results say it in "next". In another worktree, pass its path as "project".`)
+	return strings.Join(lines, "\n")
+}
 
 // NewMCP returns an MCP server for the given tools.
 func NewMCP(host *project.Host, tools Tools) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "gate", Title: "Gate", Version: Version()}, &mcp.ServerOptions{
-		Instructions: instructions,
+		Instructions: instructions(tools),
 		// The lists never change, so no client should hold a stream open to hear of it.
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Prompts: &mcp.PromptCapabilities{}, Resources: &mcp.ResourceCapabilities{}},
 	})

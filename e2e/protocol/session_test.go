@@ -133,8 +133,10 @@ func TestAProposalNeedsNoElicitation(t *testing.T) {
 	}
 }
 
-func TestPromptsAndResourcesFollowTheirTools(t *testing.T) {
+func TestInstructionsPromptsAndResourcesFollowTheirTools(t *testing.T) {
 	c := newUser(t).Connect("--toolsets", "memory")
+	gatetest.Contains(t, c.InitializeResult().Instructions, "memory_search")
+	gatetest.Lacks(t, c.InitializeResult().Instructions, "timeline_draft", "step_start")
 	prompts, err := c.ListPrompts(t.Context(), nil)
 	check(t, err)
 	resources, err := c.ListResources(t.Context(), nil)
