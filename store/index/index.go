@@ -10,6 +10,7 @@ package index
 import (
 	"context"
 	"errors"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -63,6 +64,7 @@ func (ix *Index) release() {
 func (ix *Index) rest() {
 	ix.Close()
 	ix.stamps.Clear()
+	runtime.GC() // pools let go of what they hold at the second collection
 	debug.FreeOSMemory()
 }
 
