@@ -108,7 +108,7 @@ func (t *Tx) exec(query string, args ...any) error {
 
 func (s *Store) explain(err error) error {
 	switch {
-	case errors.Is(err, sqlite3.FULL):
+	case errors.Is(err, sqlite3.FULL), errors.Is(err, sqlite3.IOERR_SHMSIZE): // the latter when the log's index cannot grow
 		return fault.New(fault.DiskFull, "the disk of %s is full, and nothing was changed; free some space, for example with `gate gc`, and try again", s.path)
 	case errors.Is(err, sqlite3.CORRUPT), errors.Is(err, sqlite3.NOTADB):
 		return fault.New(fault.StateDamaged, "%s is damaged (%w); move it aside, and put a copy from `gate backup` in its place", s.path, err)
