@@ -4,6 +4,7 @@ package bench
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -103,6 +104,13 @@ func BenchmarkRest(b *testing.B) {
 		report("busy-MB")
 		time.Sleep(12 * time.Second)
 		report("resting-MB")
+		// Linux tells the process's own memory from the pages of the executable, which all processes share.
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+		var kib float64
+		if _, rest, ok := strings.Cut(string(status), "RssAnon:"); ok {
+			_, _ = fmt.Sscan(rest, &kib)
+			b.ReportMetric(kib*1024/1e6, "resting-private-MB")
+		}
 	}
 	b.ReportMetric(0, "ns/op")
 }

@@ -9,7 +9,7 @@ import (
 type Changes struct {
 	Head string
 	// Paths holds what may differ from HEAD: true for a path to be looked at on
-	// disk, false for one that git no longer tracks. A nested repository ends in a slash.
+	// disk, false for one that is deleted or no longer tracked. A nested repository ends in a slash.
 	Paths map[string]bool
 	// Ignored lists what a .gitignore names, without the contents of directories.
 	Ignored []string
@@ -32,7 +32,7 @@ func (r Repo) Changes(ctx context.Context) (Changes, error) {
 			}
 		case "1":
 			path := strings.SplitN(rest, " ", 8)[7]
-			c.Paths[path] = c.Paths[path] || rest[0] != 'D'
+			c.Paths[path] = c.Paths[path] || !strings.Contains(rest[:2], "D")
 		case "u":
 			c.Paths[strings.SplitN(rest, " ", 10)[9]] = true
 		case "?":

@@ -71,8 +71,6 @@ func (r Repo) Blobs(ctx context.Context, hashes []string, limit int, f func(i, s
 	var stderr bytes.Buffer
 	cmd := r.command(reading, "cat-file", "--batch=%(objectsize)", "--buffer")
 	cmd.Stdin, cmd.Stderr = strings.NewReader(strings.Join(hashes, "\n")+"\n"), &stderr
-	// Each blob is read once, so git's caches of packs and deltas only cost memory.
-	cmd.Env = append(cmd.Env, "GIT_CONFIG_PARAMETERS='core.deltaBaseCacheLimit=16m' 'core.packedGitLimit=64m' 'core.packedGitWindowSize=16m'")
 	stdout, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()

@@ -66,7 +66,7 @@ func (ix *Index) lock(ctx context.Context, report Progress) (*proc.Lock, error) 
 		if !errors.Is(err, proc.ErrLocked) {
 			return lock, err
 		}
-		report("waiting for the index that is being built", 0, 0)
+		report("waiting for another build", 0, 0)
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():

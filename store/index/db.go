@@ -3,6 +3,7 @@ package index
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"syscall"
 
 	"github.com/ncruces/go-sqlite3"
@@ -136,16 +137,13 @@ func unexpected(err error) error {
 
 // damaged reports whether err calls for a new index.
 func damaged(err error) bool {
-	for _, cause := range []error{errDamaged, sqlite3.CORRUPT, sqlite3.NOTADB, sqlite3.CONSTRAINT, sqlite3.READONLY, sqlite3.CANTOPEN, sqlite3.IOERR_SHORT_READ} {
-		if errors.Is(err, cause) {
-			return !full(err)
-		}
-	}
-	return false
+	signs := []error{errDamaged, sqlite3.CORRUPT, sqlite3.NOTADB, sqlite3.CONSTRAINT, sqlite3.READONLY, sqlite3.CANTOPEN, sqlite3.IOERR_SHORT_READ}
+	return !full(err) && slices.ContainsFunc(signs, func(sign error) bool { return errors.Is(err, sign) })
 }
 
+// full reports whether err means a full disk. A reader meets it as SHMSIZE, when the log's index cannot grow.
 func full(err error) bool {
-	return errors.Is(err, sqlite3.FULL) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+	return errors.Is(err, sqlite3.FULL) || errors.Is(err, sqlite3.IOERR_SHMSIZE) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
 func (ix *Index) explain(err error) error {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"gate/domain/exclude"
+	"gate/domain/fault"
 	"gate/domain/text"
 	"gate/store/git"
 )
@@ -67,6 +68,9 @@ func (ix *Index) Look(ctx context.Context, repo git.Repo) (Tree, error) {
 			changes.Paths[path] = true
 		}
 	}
+	if len(changes.Paths) > exclude.MaxFiles {
+		return Tree{}, fault.New(fault.TooLarge, "%d files are untracked or changed, and memory takes %d; name their directories in .gitignore", len(changes.Paths), exclude.MaxFiles)
+	}
 	t := Tree{Repo: repo, Commit: changes.Head, edits: make(map[string]edit, len(changes.Paths))}
 	for path, onDisk := range changes.Paths {
 		switch {
@@ -84,8 +88,12 @@ func (ix *Index) Look(ctx context.Context, repo git.Repo) (Tree, error) {
 
 // A stamp saves reading an edited file again while it stays as it is.
 type stamp struct {
-	size, modified int64
-	hash           string
+	file fs.FileInfo
+	hash string
+}
+
+func (s stamp) fits(file fs.FileInfo) bool {
+	return os.SameFile(s.file, file) && s.file.Size() == file.Size() && s.file.ModTime().Equal(file.ModTime())
 }
 
 // settled is the age from which a further write must change a file's time, on any file system.
@@ -108,19 +116,17 @@ func (ix *Index) inspect(t Tree, path string) edit {
 	case exclude.IsSecret(path):
 		return edit{reason: exclude.Secret}
 	}
-	now := stamp{size: info.Size(), modified: info.ModTime().UnixNano()}
-	if known, ok := ix.stamps.Load(name); ok {
-		if known := known.(stamp); known.size == now.size && known.modified == now.modified {
-			return edit{hash: known.hash}
-		}
+	if known, ok := ix.stamps.Load(name); ok && known.(stamp).fits(info) {
+		return edit{hash: known.(stamp).hash}
 	}
-	if now.hash, _, _, err = t.readEdited(path); err != nil {
+	hash, _, _, err := t.readEdited(path)
+	if err != nil {
 		return edit{reason: exclude.Unreadable}
 	}
 	if time.Since(info.ModTime()) > settled {
-		ix.stamps.Store(name, now)
+		ix.stamps.Store(name, stamp{info, hash})
 	}
-	return edit{hash: now.hash}
+	return edit{hash: hash}
 }
 
 // readEdited reads a file of the worktree, following no link out of it. The

@@ -19,7 +19,7 @@ type impactInput struct {
 	tool.InProject
 	Query string `json:"query,omitempty" jsonschema:"maxLength=4096" jsonschema_description:"A node id such as src/cart.ts#Cart.total, or a name. Give this or since."`
 	Since string `json:"since,omitempty" jsonschema:"maxLength=4096" jsonschema_description:"A git ref. Starts from every file changed after it."`
-	Limit int    `json:"limit,omitempty" jsonschema:"minimum=1,maximum=1000,default=30"`
+	Limit int    `json:"limit,omitempty" jsonschema:"minimum=1,maximum=1000,default=20"`
 }
 
 // Impact is the result of memory_impact.

@@ -29,7 +29,7 @@ type Memory struct {
 type builds struct {
 	index   *index.Index
 	mu      sync.Mutex
-	running map[string]*build // by the key of the tree
+	running map[string]*build // by what was asked for
 }
 
 type build struct {
@@ -100,7 +100,7 @@ func (m Memory) Refresh(ctx context.Context, tree index.Tree, force bool) (index
 
 // start returns the running build of a tree. It belongs to no call, since several may wait for it.
 func (m Memory) start(tree index.Tree, force bool) *build {
-	key := fmt.Sprint(tree.Key(), force)
+	key := fmt.Sprint(tree.Repo.Dir, tree.Key(), force)
 	m.builds.mu.Lock()
 	defer m.builds.mu.Unlock()
 	if b := m.running[key]; b != nil {
@@ -153,9 +153,7 @@ func (m Memory) await(ctx context.Context, b *build, deadline time.Time) (index.
 		case <-ctx.Done():
 			return index.Work{}, context.Cause(ctx)
 		case now := <-tick.C:
-			m.builds.mu.Lock()
-			update := b.update
-			m.builds.mu.Unlock()
+			update := m.furthest()
 			if m.project.Host.Serving && now.After(deadline) {
 				return index.Work{}, fault.New(fault.MemoryBuilding, "the index is still being built (%s); call again to go on waiting", update)
 			}
@@ -164,20 +162,25 @@ func (m Memory) await(ctx context.Context, b *build, deadline time.Time) (index.
 	}
 }
 
-// Progress says how far the index that is being built has come, or "" if none is.
-func (m Memory) Progress() string {
-	m.builds.mu.Lock()
-	defer m.builds.mu.Unlock()
-	var largest progress.Update
-	for _, b := range m.running {
-		if b.update.Total >= largest.Total {
-			largest = b.update
+// furthest returns the news of the build that is at work, for which any others wait.
+func (b *builds) furthest() (update progress.Update) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, running := range b.running {
+		if running.update.Total >= update.Total {
+			update = running.update
 		}
 	}
-	if largest.Message == "" && m.Building() {
+	return update
+}
+
+// Progress says how far the index that is being built has come, or "" if none is.
+func (m Memory) Progress() string {
+	update := m.furthest()
+	if update.Message == "" && m.Building() {
 		return "another Gate process is indexing"
 	}
-	return largest.String()
+	return update.String()
 }
 
 // close ends the builds, which leave the index as it was.
