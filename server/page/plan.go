@@ -157,6 +157,8 @@ func (v *planView) describe(line *timeline.Timeline, n *timeline.Node) nodeView 
 	for _, id := range n.DependsOn {
 		node.After = append(node.After, line.Node(id).Key)
 	}
+	// Shorter keys come first, so that S2 is before S10.
+	slices.SortFunc(node.After, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
 	if v.Request.Status == timeline.Accepted {
 		node.Shown = line.Status(n)
 	}
