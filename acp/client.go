@@ -13,6 +13,7 @@ import (
 	"io"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -54,6 +55,7 @@ type Options struct {
 type Client struct {
 	options  Options
 	conn     *sdk.Connection
+	untaken  atomic.Int32 // responses that were read, less requests that have returned
 	canLoad  bool
 	session  sdk.SessionId
 	settings settings
@@ -65,7 +67,7 @@ type Client struct {
 // Connect returns a client that writes to an agent's input and reads its output.
 func Connect(input io.Writer, output io.Reader, options Options) *Client {
 	c := &Client{options: options}
-	c.conn = sdk.NewConnection(c.answer, outbox{input}, &inbox{lines: jsonl.NewReader(output), update: c.update})
+	c.conn = sdk.NewConnection(c.answer, outbox{input}, &inbox{lines: jsonl.NewReader(output), client: c})
 	c.conn.SetLogger(slog.New(slog.DiscardHandler))
 	return c
 }
@@ -89,7 +91,7 @@ const disconnected = "peer disconnected"
 // updates and then hang up.
 type inbox struct {
 	lines   *jsonl.Reader
-	update  func(params json.RawMessage)
+	client  *Client
 	pending bytes.Buffer
 }
 
@@ -97,6 +99,7 @@ func (in *inbox) Read(p []byte) (int, error) {
 	for in.pending.Len() == 0 {
 		line, err := in.lines.Next()
 		if err != nil {
+			in.awaitCallers()
 			return 0, err
 		}
 		// A banner without a line feed ends up before the first message.
@@ -108,13 +111,24 @@ func (in *inbox) Read(p []byte) (int, error) {
 		switch {
 		case json.Unmarshal(line, &message) != nil:
 		case message.Method == sdk.ClientMethodSessionUpdate:
-			in.update(message.Params)
+			in.client.update(message.Params)
 		case message.ID != nil, message.Method == "$/cancel_request":
+			if message.Method == "" {
+				in.client.untaken.Add(1)
+			}
 			in.pending.Write(line)
 			in.pending.WriteByte('\n')
 		}
 	}
 	return in.pending.Read(p)
+}
+
+// awaitCallers holds back the end of the output until the last response has been
+// taken. Shown both at once, the SDK chooses between them at random.
+func (in *inbox) awaitCallers() {
+	for deadline := time.Now().Add(2 * time.Second); in.client.untaken.Load() > 0 && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
+	}
 }
 
 // ask sends a request that the agent should answer at once.
@@ -143,6 +157,7 @@ func send[T any](c *Client, method string, params any) <-chan reply[T] {
 	replies := make(chan reply[T], 1)
 	go func() {
 		value, err := sdk.SendRequest[T](c.conn, context.Background(), method, params)
+		c.untaken.Add(-1)
 		replies <- reply[T]{value, explain(err)}
 	}()
 	return replies

@@ -211,6 +211,19 @@ func TestHandshakeFailures(t *testing.T) {
 	}
 }
 
+func TestAnAnswerCountsEvenIfTheAgentLeavesAtOnce(t *testing.T) {
+	for range 200 {
+		p := connect(t)
+		if err := p.serve("initialize", func() error { return p.Initialize(t.Context()) }, func(m message) string {
+			p.send(`"id":%s,"result":{"protocolVersion":1}`, m.ID)
+			_ = p.out.Close()
+			return ""
+		}); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 func TestSettingsInEitherShape(t *testing.T) {
 	for _, c := range []struct {
 		offer   string

@@ -64,7 +64,7 @@ func (l *launch) command(p program, parts []catalog.Options, extra ...string) (*
 	fill := strings.NewReplacer(append(l.placeholders(), extra...)...).Replace
 	cmd := exec.Command(p.argv[0], p.argv[1:]...)
 	cmd.Dir = l.Dir
-	env, files := l.environment(), map[string]string{}
+	env := l.environment()
 	for _, part := range parts {
 		for _, arg := range part.Args {
 			cmd.Args = append(cmd.Args, fill(arg))
@@ -73,12 +73,9 @@ func (l *launch) command(p program, parts []catalog.Options, extra ...string) (*
 			env.merge(fill(entry))
 		}
 		for name, content := range part.Files {
-			files[name] = mergeJSON(files[name], fill(content))
-		}
-	}
-	for name, content := range files {
-		if err := os.WriteFile(filepath.Join(l.scratch, name), []byte(content), 0o600); err != nil {
-			return nil, err
+			if err := os.WriteFile(filepath.Join(l.scratch, name), []byte(fill(content)), 0o600); err != nil {
+				return nil, err
+			}
 		}
 	}
 	cmd.Env = env

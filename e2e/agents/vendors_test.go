@@ -170,6 +170,7 @@ default_tools_approval_mode = "approve"
 			{agent.ACP, "command output"}:       "it reports none",
 			{agent.ACP, "restricted Gate"}:      "the user's registration would win, so all of its servers are off",
 			{agent.Headless, "restricted Gate"}: "it has no flag that adds a server",
+			{agent.Headless, "standard"}:        "it cannot keep edits inside the worktree",
 			{agent.Headless, "resume"}:          "offline, it exits without a word",
 		},
 	},

@@ -64,7 +64,7 @@ type Options struct {
 	Args []string
 	// Env holds NAME=value. A JSON object is merged into one that the user has set.
 	Env   []string
-	Files map[string]string // by name in {scratch}; JSON objects of one name are merged
+	Files map[string]string // by name in {scratch}
 
 	Mode string // over ACP: the session's mode
 	Meta string // over ACP: the session's _meta

@@ -6,11 +6,11 @@ import (
 )
 
 func droid() Agent {
-	settings := func(json string, words ...string) Options {
-		return Options{Args: words, Env: []string{"FACTORY_RUNTIME_SETTINGS_PATH={scratch}/settings.json"}, Files: map[string]string{"settings.json": json}}
-	}
 	// The user's registration wins over a session's, and cannot be switched off alone.
-	noServers := settings(`{"mcpPolicy":{"enabled":true,"allowlist":[]}}`)
+	noServers := Options{
+		Env:   []string{"FACTORY_RUNTIME_SETTINGS_PATH={scratch}/settings.json"},
+		Files: map[string]string{"settings.json": `{"mcpPolicy":{"enabled":true,"allowlist":[]}}`},
+	}
 	return Agent{
 		Name: "droid", Program: "droid", Version: "0.215.0",
 		Install: "npm install -g droid", Login: "droid", Home: "FACTORY_HOME_OVERRIDE",
@@ -27,10 +27,9 @@ func droid() Agent {
 				Help: help("exec"),
 				Modes: map[Mode]Options{
 					// Its "read-only" default runs any command that the model calls harmless.
-					Draft:          args("--only-tools", "Read,LS,Grep,Glob"),
-					agent.Standard: settings(`{"commandBlocklist":["git push","git merge"]}`, "--auto", "medium"),
-					agent.Ask:      args("--auto", "low", "--remove-tools", "Execute"),
-					agent.Bypass:   args("--skip-permissions-unsafe"),
+					Draft: args("--only-tools", "Read,LS,Grep,Glob"),
+					// Every level that may edit may do so anywhere.
+					agent.Bypass: args("--skip-permissions-unsafe"),
 				},
 				Model:  args("--model", "{model}"),
 				Effort: args("--reasoning-effort", "{effort}"),

@@ -6,6 +6,8 @@ import (
 )
 
 func qwen() Agent {
+	// Its own mode for edits allows them anywhere.
+	const allowed = "edit(./**),write_file(./**),mcp__gate"
 	return Agent{
 		Name: "qwen", Program: "qwen", Version: "0.24.4",
 		Install: "npm install -g @qwen-code/qwen-code", Login: "qwen", Home: "QWEN_HOME",
@@ -25,9 +27,9 @@ func qwen() Agent {
 				Help: help(),
 				Modes: map[Mode]Options{
 					Draft: args("--approval-mode", "default"),
-					agent.Standard: args("--approval-mode", "auto-edit", "--allowed-tools", "run_shell_command,mcp__gate",
+					agent.Standard: args("--approval-mode", "default", "--allowed-tools", allowed+",run_shell_command",
 						"--exclude-tools", "run_shell_command(git push *),run_shell_command(git merge *)"),
-					agent.Ask:    args("--approval-mode", "auto-edit", "--allowed-tools", "mcp__gate", "--exclude-tools", "run_shell_command,monitor"),
+					agent.Ask:    args("--approval-mode", "default", "--allowed-tools", allowed, "--exclude-tools", "run_shell_command,monitor"),
 					agent.Bypass: args("--approval-mode", "yolo"),
 				},
 				Model:  args("--model", "{model}"),
