@@ -44,8 +44,9 @@ func rewind(tb testing.TB, origin string) (*gatetest.User, []change) {
 		tb.Fatal(err)
 	}
 	base := u.In(origin).Git("rev-parse", "HEAD~400")
-	// Fetching one commit leaves its future out of the object store too.
-	u.Git("fetch", "-q", "--no-tags", origin, base)
+	// The objects are borrowed, and no ref leads to a later commit.
+	objects := u.In(origin).Git("rev-parse", "--path-format=absolute", "--git-path", "objects")
+	u.Write(gatetest.Files{".git/objects/info/alternates": objects + "\n"})
 	u.Git("reset", "-q", "--hard", base)
 
 	var changes []change

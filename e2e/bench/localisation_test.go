@@ -34,7 +34,9 @@ func BenchmarkLocalisation(b *testing.B) {
 			b.ReportMetric(float64(len(changes)), "changes")
 		})
 	}
-	b.Run("mean", mean.report)
+	if !b.Failed() {
+		b.Run("mean", mean.report)
+	}
 }
 
 // scores are means over changes, by their unit.
