@@ -67,7 +67,7 @@ func (a *assembly) title() string {
 // overhead is the cost of a reply without files. It has room for a few dirty
 // files whether there are any or not, since they must not change the content.
 func (a *assembly) overhead() float64 {
-	const digitCost = 1.4 // of a hash, at worst
+	const digitCost = 1.5 // of a hash, at worst
 	budget := a.capsule.TokenBudget
 	empty := Reply{Commit: a.capsule.Commit, ID: idPrefix, Tokens: budget, MoreDirtyFiles: budget, Text: a.title() + nothingFound}
 	return cost(empty) + digitCost*(idDigits+hashDigits) + float64(budget)/64

@@ -45,6 +45,12 @@ var prices = [...]struct{ start, each float64 }{
 	fourBytes:  {0, 3},
 }
 
+// More letters and digits in a row than a word has are a key or a hash, which no tokenizer has learnt.
+const (
+	longestWord   = 16
+	dataSurcharge = 0.3
+)
+
 // lineCost is the cost of text and a line break, within a longer string.
 func lineCost(text string) float64 {
 	encoded, _ := schema.Encode(text + "\n")
@@ -52,7 +58,7 @@ func lineCost(text string) float64 {
 }
 
 func weigh(text []byte) (tokens float64) {
-	previous := escape
+	previous, unbroken := escape, 0
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)
 		current := classOf(r, size)
@@ -63,6 +69,11 @@ func weigh(text []byte) (tokens float64) {
 			tokens += prices[current].start
 		}
 		tokens += prices[current].each
+		if unbroken++; current > digit {
+			unbroken = 0
+		} else if unbroken > longestWord {
+			tokens += dataSurcharge
+		}
 		previous, text = current, text[size:]
 	}
 	return tokens
