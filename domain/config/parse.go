@@ -72,6 +72,8 @@ func hint(line string) string {
 	switch {
 	case strings.ContainsAny(line, "“”‘’"):
 		return " (use straight quotes)"
+	case strings.ContainsRune(line, '\u00a0'):
+		return " (the line has a no-break space; type it again)"
 	case strings.Contains(line, `\`):
 		return ` (put a path with \ in single quotes)`
 	case strings.Contains(line, "=") && !strings.ContainsAny(line, `"'`):

@@ -73,6 +73,7 @@ func TestAMessageNamesTheCause(t *testing.T) {
 
 		{"provider = claude", "(text needs quotes"},
 		{"[limits]\ncost_usd = 2,5", "a number takes no unit or comma"},
+		{"provider =\u00a0'claude'", "no-break space"},
 		{"provider = “claude”", "(use straight quotes)"},
 		{`[projects."C:\Users\me"]`, "in single quotes)"},
 		{"provider = 'a'\nprovider = 'b'", "line 2: "},

@@ -86,7 +86,7 @@ func TestAClientsOwnCommandIsUsedButNotBelieved(t *testing.T) {
 	u.In(u.Home).Write(gatetest.Files{file: "{}", ".cursor/mcp.json": "{}"})
 
 	u.program("copilot", "echo 'not allowed here' >&2; exit 3")
-	gatetest.Contains(t, u.fails(1, "install"), "`copilot mcp add` failed", "not allowed here", "it failed for copilot;")
+	gatetest.Contains(t, u.fails(1, "install"), "SETUP_FAILED: `copilot mcp add` failed", "not allowed here")
 	gatetest.Lacks(t, u.read(file), "gate")
 	gatetest.Contains(t, u.read(".cursor/mcp.json"), u.Exe)
 

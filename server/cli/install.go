@@ -70,20 +70,25 @@ func completeClients(_ *cobra.Command, given []string, _ string) ([]string, cobr
 // eachClient goes on after a failure, so that one client's broken file does not hold up the others.
 func (a *app) eachClient(ctx context.Context, clients []install.Client, change func(install.Client) install.Result) error {
 	var results []install.Result
-	var failed []string
+	var failures []string
 	ctx, done := a.showProgress(ctx)
-	for i := 0; i < len(clients) && ctx.Err() == nil; i++ {
-		progress.Report(ctx, progress.Update{Message: clients[i].Name, Done: i, Total: len(clients)})
-		if results = append(results, change(clients[i])); results[i].Outcome == install.Failed {
-			failed = append(failed, clients[i].Name)
+	for i, c := range clients {
+		if ctx.Err() != nil {
+			break
+		}
+		progress.Report(ctx, progress.Update{Message: c.Name, Done: i, Total: len(clients)})
+		r := change(c)
+		if results = append(results, r); r.Outcome == install.Failed {
+			failures = append(failures, r.Error)
 		}
 	}
 	done()
 	if err := show(a, forClients[install.Result]{results}, a.printResults); err != nil {
 		return err
 	}
-	if len(failed) > 0 {
-		return fault.New(fault.SetupFailed, "it failed for %s; do what the report says, and run this again", strings.Join(failed, ", "))
+	if len(failures) > 0 {
+		code, message, _ := strings.Cut(strings.Join(failures, "\n"), ": ") // a line for each, with its own code
+		return fault.New(fault.Code(code), "%s", message)
 	}
 	return ctx.Err()
 }
@@ -94,9 +99,6 @@ type forClients[T any] struct {
 
 func (a *app) printResults(report forClients[install.Result]) {
 	for _, r := range report.Clients {
-		if r.Outcome == install.Failed {
-			r.File = r.Error
-		}
 		a.printf("%-9s %-10s %s\n", r.Client, r.Outcome, r.File)
 		if r.Backup != "" {
 			a.printf("%-9s %-10s %s\n", "", "backup", r.Backup)

@@ -33,13 +33,16 @@ func splice(content []byte, start, end int, with string) []byte {
 	return slices.Concat(content[:start], []byte(with), content[end:])
 }
 
-// cut removes a range, and the space before it if nothing follows on its line.
+// cut removes a range, and the line breaks before it if nothing follows on its line.
 func cut(content []byte, start, end int) []byte {
-	if stop := lineEnd(content, end); isBlank(content[end:stop]) {
-		start, end = len(bytes.TrimRight(content[:start], blanks)), stop
+	if isBlank(content[end:lineEnd(content, end)]) {
+		start = endOfText(content[:start])
 	}
 	return splice(content, start, end, "")
 }
+
+// endOfText returns the end of the last line that is not blank.
+func endOfText(content []byte) int { return lineEnd(content, len(bytes.TrimRight(content, blanks))) }
 
 func lineEnd(content []byte, offset int) int {
 	if i := bytes.IndexAny(content[offset:], "\r\n"); i >= 0 {

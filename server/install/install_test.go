@@ -70,6 +70,8 @@ func TestUninstallRestoresEveryByte(t *testing.T) {
 		{"cursor", `{"mcpServers":{"gate":1},"mcpServers":{"Gate":{} /* the last counts */}}`},
 		{"opencode", "{\n  // mine\n  \"mcp\": {\n    \"a\": {\"type\": \"remote\"}\n  }\n}\n"},
 		{"codex", "# mine\nmodel = 'm' # why\n\n[mcp_servers.gateway]\ncommand = 'a'\n# end\n"},
+		{"codex", "model = 'm'  \n\n\n"},
+		{"codex", "model = 'm' # no line break"},
 		{"codex", "model = 'm'\r\nnote = '''\r\n[mcp_servers.gate]\r\n'''\r\n"},
 	} {
 		d := newDesk(t, c.client, c.content)

@@ -57,11 +57,12 @@ func (tomlFormat) set(content []byte, path []string, encoded string) ([]byte, er
 			return splice(content, at, at, newline+pair), nil
 		}
 	}
-	section := "[" + strings.Join(table, ".") + "]" + newline + pair + newline
-	if len(content) > 0 {
-		section = newline + section
+	section := "[" + strings.Join(table, ".") + "]" + newline + pair
+	if isBlank(content) {
+		return []byte(section + newline), nil
 	}
-	return splice(content, len(content), len(content), section), nil
+	at := endOfText(content)
+	return splice(content, at, at, newline+newline+section), nil
 }
 
 func (tomlFormat) remove(content []byte, path []string) ([]byte, error) {
