@@ -50,9 +50,9 @@ func TestAFileMeansTheSameHoweverItWasSaved(t *testing.T) {
 
 func TestAMessageNamesTheCause(t *testing.T) {
 	for _, c := range []struct{ content, want string }{
-		{"\nmax_paralel = 2", `line 2: unknown key "max_paralel" (did you mean "max_parallel"?)`},
+		{"\nmax_parellell = 2", `line 2: unknown key "max_parellell" (did you mean "max_parallel"?)`},
 		{"maxParallel = 2", `(did you mean "max_parallel"?)`},
-		{"[providers.x]\nmodle = 'm'", `line 2: unknown key "providers.x.modle" (did you mean "model"?)`},
+		{"[providers.x]\nmodell = 'm'", `line 2: unknown key "providers.x.modell" (did you mean "model"?)`},
 		{"[project.'/a']\nsetup = 'x'", `(did you mean "projects"?)`},
 		{"[limits]\nmax_parallel = 2", "(move it above the first [table])"},
 		{"cost_usd = 2", "(move it under [limits])"},

@@ -18,7 +18,7 @@ type Client struct {
 	Name    string
 	program string
 	dir     string
-	files   []string // in dir; the client reads them all, and a new one gets the first name
+	files   []string // in dir; a later one overrides an earlier, and a new one gets the first name
 
 	servers string // the key of the table of servers
 	env     string // the key of an entry's variables

@@ -101,19 +101,21 @@ func (c Client) Install(ctx context.Context, data home.Dir, want Entry) Result {
 	return r.after(err)
 }
 
-// Uninstall removes the entry.
+// Uninstall removes the entry, from each file that has it.
 func (c Client) Uninstall(ctx context.Context, data home.Dir) Result {
-	r := Result{Client: c.Name, Outcome: Removed}
-	s, err := c.readOwn()
-	if err != nil {
-		return r.after(err)
+	r := Result{Client: c.Name, Outcome: Absent}
+	gone := func(s *settings) bool { return s.entry == nil }
+	for range c.files {
+		s, err := c.readOwn()
+		if err != nil || gone(s) {
+			return r.after(err)
+		}
+		r.Outcome, r.File = Removed, s.path
+		if err := s.change(ctx, data, &r, c.command(c.remove, Entry{}), gone, (*settings).unregister); err != nil {
+			return r.after(err)
+		}
 	}
-	if r.File = s.path; s.entry == nil {
-		r.Outcome = Absent
-		return r
-	}
-	err = s.change(ctx, data, &r, c.command(c.remove, Entry{}), func(s *settings) bool { return s.entry == nil }, (*settings).unregister)
-	return r.after(err)
+	return r
 }
 
 func (r Result) after(err error) Result {

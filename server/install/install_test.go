@@ -178,3 +178,16 @@ func TestALinkAndItsTargetsModeSurvive(t *testing.T) {
 		t.Errorf("got %+v, and mode %v", r, info.Mode())
 	}
 }
+
+func TestAnEntryInTwoFiles(t *testing.T) {
+	const old = `{"mcp":{"gate":{"command":["gate","mcp"]}}}`
+	d := newDesk(t, "opencode", old)
+	overridden := strings.TrimSuffix(d.file, "c")
+	d.check(os.WriteFile(overridden, []byte(old), 0o600))
+	if r := d.install(); r.File != d.file {
+		t.Errorf("got %+v, want a change to %s", r, d.file)
+	}
+	if d.expect(d.uninstall(), install.Removed, `{"mcp":{}}`); d.read(overridden) != `{"mcp":{}}` {
+		t.Errorf("left %s", d.read(overridden))
+	}
+}

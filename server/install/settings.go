@@ -32,7 +32,7 @@ type settings struct {
 	plain bool
 }
 
-// read returns the file that holds an entry of Gate's name, or else the one that should.
+// read returns the last file that holds an entry of Gate's name, or else the one that should.
 func (c Client) read() (*settings, error) {
 	var found []*settings
 	for _, name := range c.files {
@@ -46,7 +46,12 @@ func (c Client) read() (*settings, error) {
 	if found = slices.DeleteFunc(found, func(s *settings) bool { return s.stored == nil }); len(found) == 0 {
 		return first, nil
 	}
-	s := found[max(slices.IndexFunc(found, func(s *settings) bool { return s.entry != nil }), 0)]
+	s := found[0]
+	for _, later := range found[1:] {
+		if later.entry != nil {
+			s = later
+		}
+	}
 	s.plain = s.plain && len(found) == 1 // among several, the client might write another
 	return s, nil
 }
