@@ -38,8 +38,8 @@ func fillLists(v reflect.Value) {
 	case reflect.Pointer:
 		fillLists(v.Elem())
 	case reflect.Struct:
-		for i := range v.NumField() {
-			fillLists(v.Field(i))
+		for _, field := range v.Fields() {
+			fillLists(field)
 		}
 	case reflect.Slice:
 		if v.IsNil() && v.CanSet() {

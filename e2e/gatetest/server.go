@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -34,7 +35,7 @@ func (u *User) Serve(address string) *Server {
 		s.Greeting += must(lines.ReadString('\n'))(u.TB)
 	}
 	go func() { _, _ = io.Copy(io.Discard, out) }()
-	s.URL = strings.Fields(s.Greeting[strings.Index(s.Greeting, "http://"):])[0]
+	s.URL = regexp.MustCompile(`http://\S+`).FindString(s.Greeting)
 	return s
 }
 

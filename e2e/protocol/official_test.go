@@ -64,7 +64,7 @@ func TestTypeScriptClients(t *testing.T) {
 	}
 }
 
-// The suite's other scenarios need fixtures of its own, or what Gate does not offer: logging, completion, subscriptions and sessions.
+// The suite's other scenarios need fixtures of its own, or what Gate does not offer: completion, subscriptions and sessions.
 func TestConformance(t *testing.T) {
 	needNode(t)
 	u := newUser(t)
@@ -76,7 +76,9 @@ func TestConformance(t *testing.T) {
 	withToken.Transport = s
 	proxy := httptest.NewServer(withToken)
 	defer proxy.Close()
-	for _, scenario := range []string{"server-initialize", "ping", "tools-list", "resources-list", "prompts-list", "dns-rebinding-protection"} {
+	for _, scenario := range []string{
+		"server-initialize", "ping", "logging-set-level", "tools-list", "resources-list", "prompts-list", "dns-rebinding-protection",
+	} {
 		report := node(t, u, conformance, "server", "--url", proxy.URL+"/mcp", "--scenario", scenario)
 		gatetest.Contains(t, string(report), "SUCCESS", " 0 failed")
 	}
