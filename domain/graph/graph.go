@@ -108,7 +108,7 @@ func (g *Graph) outline(file int32) *outline {
 		decls: decls, merged: map[source.DeclID]bool{}, isTest: IsTest(g.files[file].Path),
 		byName: make(map[string]source.DeclID, len(decls)), node: make([]source.DeclID, len(decls)),
 	}
-	for i := len(decls) - 1; i >= 0; i-- {
+	for i := range slices.Backward(decls) {
 		if !decls[i].Flags.Has(source.Hidden) {
 			o.byName[decls[i].Name] = source.DeclID(i)
 		}

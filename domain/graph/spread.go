@@ -101,8 +101,9 @@ func (s *spread) push(v visit) {
 
 func (s *spread) run() {
 	for depth := 0; depth < len(s.pending); depth++ {
-		for i := 0; i < len(s.pending[depth]); i++ {
-			v := s.pending[depth][i]
+		for len(s.pending[depth]) > 0 {
+			v := s.pending[depth][0]
+			s.pending[depth] = s.pending[depth][1:]
 			if !v.node.isDir() {
 				if *s.mark(v.node) {
 					continue
@@ -112,7 +113,6 @@ func (s *spread) run() {
 			s.visits = append(s.visits, v)
 			s.expand(int32(len(s.visits)-1), v)
 		}
-		s.pending[depth] = nil
 	}
 }
 

@@ -57,10 +57,7 @@ func (c *cost) run(u *gatetest.User, args ...string) string {
 	return string(out)
 }
 
-func (c *cost) report(b *testing.B) {
-	b.ReportMetric(c.cpuSeconds/float64(b.N), "cpu-s/op")
-	b.ReportMetric(c.peakMB, "peak-MB")
-}
+func (c *cost) report(b *testing.B) { b.ReportMetric(c.cpuSeconds/float64(b.N), "cpu-s/op") }
 
 func coldIndex(u *gatetest.User) func(*testing.B) {
 	return func(b *testing.B) {
@@ -68,6 +65,7 @@ func coldIndex(u *gatetest.User) func(*testing.B) {
 		for b.Loop() {
 			c.run(u, "index", "--force")
 		}
+		b.ReportMetric(c.peakMB, "peak-MB")
 		c.report(b)
 	}
 }

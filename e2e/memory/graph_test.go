@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -68,9 +69,10 @@ func (e edges) lines() (lines []string) {
 	return lines
 }
 
-func users(c *gatetest.Client, node string) (ids []string) {
+// users lists the callers of Total.
+func users(c *gatetest.Client) (ids []string) {
 	c.TB.Helper()
-	for _, edge := range gatetest.Call[edges](c, "memory_neighbors", args{"node": node, "direction": "in", "edgeTypes": []string{"REFERENCES"}}).Edges {
+	for _, edge := range gatetest.Call[edges](c, "memory_neighbors", args{"node": total, "direction": "in", "edgeTypes": []string{"REFERENCES"}}).Edges {
 		ids = append(ids, edge.From)
 	}
 	return ids
@@ -262,8 +264,9 @@ func TestCommunitiesDivideAComponentThatSwallowsTheRepository(t *testing.T) {
 		lines = append(lines, fmt.Sprint(group.Name, ", ", group.Size, " by ", group.Method))
 	}
 	equal(t, "communities", lines, "left/ around left/0.go, 8 by modularity", "right/ around right/0.go, 7 by modularity", "apart/ around apart/a.go, 2 by component")
-	if got.Components != 2 || got.Isolated != 1 || u.Gate("call", "memory_communities") != u.Gate("call", "memory_communities") {
-		t.Errorf("got %+v, or another answer the next time", got)
+	again := gatetest.Call[graph.Communities](u.Connect(), "memory_communities", nil)
+	if got.Components != 2 || got.Isolated != 1 || !reflect.DeepEqual(got, again) {
+		t.Errorf("got %+v, and then %+v", got, again)
 	}
 }
 

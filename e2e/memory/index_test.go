@@ -31,25 +31,25 @@ func TestReadsCatchUpAndStatusDoesNot(t *testing.T) {
 	if s := status(c); !s.Stale || s.Commit != "" || s.Next == "" {
 		t.Errorf("before the first index: %+v", s)
 	}
-	equal(t, "at first", users(c, total), pay)
+	equal(t, "at first", users(c), pay)
 
 	u.Git("checkout", "-q", "-b", "other")
 	head := u.Commit(files{"web/résumé 私.go": caller("Committed")})
 	if s := status(c); !s.Stale || s.Commit != u.Base || s.Head != head {
 		t.Errorf("after a commit: %+v", s)
 	}
-	equal(t, "after a commit", users(c, total), pay, "web/résumé 私.go#Committed")
+	equal(t, "after a commit", users(c), pay, "web/résumé 私.go#Committed")
 
 	// Both edits have one size, and come within one tick of a coarse clock.
 	for _, name := range []string{"One", "Two"} {
 		u.Write(files{"web/résumé 私.go": caller(name)})
-		equal(t, "after an edit", users(c, total), pay, "web/résumé 私.go#"+name)
+		equal(t, "after an edit", users(c), pay, "web/résumé 私.go#"+name)
 	}
 	if s := status(c); s.Stale || s.Uncommitted != 1 {
 		t.Errorf("after a read: %+v", s)
 	}
 	u.Git("checkout", "-q", "-f", "main")
-	equal(t, "after a switch", users(c, total), pay)
+	equal(t, "after a switch", users(c), pay)
 	if left := u.Git("status", "--porcelain", "--ignored"); left != "" {
 		t.Errorf("indexing left %s", left)
 	}
@@ -60,13 +60,13 @@ func TestEachWorktreeHasItsOwnAnswers(t *testing.T) {
 	second := u.In(filepath.Join(u.Folder, "second"))
 	u.Git("worktree", "add", "-q", second.Repo)
 	second.Write(files{"web/new.go": caller("New")})
-	equal(t, "here", users(c, total), pay)
+	equal(t, "here", users(c), pay)
 	there := gatetest.Call[memory.Status](c, "memory_refresh", args{"project": second.Repo})
 	if there.Worktree != second.Repo || there.Work.Read != 1 {
 		t.Errorf("there: %+v, %+v", there, there.Work)
 	}
 	gatetest.Contains(t, string(c.Do("memory_impact", args{"project": second.Repo, "query": total})), "web/new.go#New")
-	equal(t, "here again", users(c, total), pay)
+	equal(t, "here again", users(c), pay)
 }
 
 func TestWhatStaysOut(t *testing.T) {
@@ -169,7 +169,7 @@ func TestManyProcessesShareOneIndex(t *testing.T) {
 	close(done)
 	wg.Wait()
 	for _, c := range clients {
-		equal(t, "in the end", users(c, total), pay, "web/a.go#A5", "web/b.go#B5")
+		equal(t, "in the end", users(c), pay, "web/a.go#A5", "web/b.go#B5")
 	}
 }
 
@@ -180,7 +180,7 @@ func indexFiles(u *gatetest.User, pattern string) []string {
 
 func TestARebuildThatIsKilledLeavesTheOldIndex(t *testing.T) {
 	u, c := connect(t, large())
-	equal(t, "at first", users(c, total), pay)
+	equal(t, "at first", users(c), pay)
 	gatetest.Until(t, "a rebuild that was killed halfway", func() bool {
 		rebuild := u.Command("index", "--force")
 		if err := rebuild.Start(); err != nil {
@@ -197,7 +197,7 @@ func TestARebuildThatIsKilledLeavesTheOldIndex(t *testing.T) {
 		t.Errorf("after the kill: %+v", s)
 	}
 	u.Write(files{"web/new.go": caller("New")})
-	equal(t, "after an edit", users(c, total), pay, "web/new.go#New")
+	equal(t, "after an edit", users(c), pay, "web/new.go#New")
 	equal(t, "drafts", indexFiles(u, "draft"))
 }
 
@@ -209,7 +209,7 @@ func TestADamagedIndexIsRebuiltUnasked(t *testing.T) {
 		t.Fatal(err)
 	}
 	c := u.Connect()
-	equal(t, "after damage", users(c, total), pay)
+	equal(t, "after damage", users(c), pay)
 	remove(u.In(u.Data), "index")
-	equal(t, "after removal", users(c, total), pay)
+	equal(t, "after removal", users(c), pay)
 }

@@ -15,11 +15,12 @@ import (
 // it. FTS5 only keeps the lists of blobs: its own bm25 would count the rows of
 // other revisions too. A row has each term once, marked with how often it
 // occurs ("cart_c" is three times), which costs half as much as keeping positions.
-// Segments are merged late, so that a first index seldom writes anything twice.
+// Segments are merged late, so that a first index seldom writes anything twice,
+// and they are small, so that the one being built stays in the CPU's cache.
 const textSchema = `
 CREATE VIRTUAL TABLE text USING fts5 (tokens, content='', contentless_delete=1, detail=none, tokenize="ascii tokenchars '=_'");
 CREATE VIRTUAL TABLE postings USING fts5vocab (text, instance);
-INSERT INTO text (text, rank) VALUES ('automerge', 64), ('crisismerge', 200);
+INSERT INTO text (text, rank) VALUES ('automerge', 64), ('crisismerge', 200), ('hashsize', 262144);
 ` + historySchema
 
 // countSteps are the counts that a token can say. Others are rounded down.

@@ -101,8 +101,8 @@ func (m Memory) Refresh(ctx context.Context, tree index.Tree, force bool) (index
 // start returns the running build of a tree. It belongs to no call, since several may wait for it.
 func (m Memory) start(tree index.Tree, force bool) *build {
 	key := fmt.Sprint(tree.Repo.Dir, tree.Key(), force)
-	m.builds.mu.Lock()
-	defer m.builds.mu.Unlock()
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	if b := m.running[key]; b != nil {
 		return b
 	}
@@ -113,8 +113,8 @@ func (m Memory) start(tree index.Tree, force bool) *build {
 		defer close(b.done)
 		defer stop()
 		b.work, b.err = m.run(ctx, b, tree, force)
-		m.builds.mu.Lock()
-		defer m.builds.mu.Unlock()
+		m.mu.Lock()
+		defer m.mu.Unlock()
 		delete(m.running, key)
 	}()
 	return b
@@ -128,8 +128,8 @@ func (m Memory) run(ctx context.Context, b *build, tree index.Tree, force bool) 
 		}
 	}()
 	work, err = m.Build(ctx, tree, force, func(phase string, done, total int) {
-		m.builds.mu.Lock()
-		defer m.builds.mu.Unlock()
+		m.mu.Lock()
+		defer m.mu.Unlock()
 		b.update = progress.Update{Message: phase, Done: done, Total: total}
 	})
 	if err != nil || !work.NewCommit {
