@@ -31,7 +31,9 @@ type Launcher struct {
 // StartWorker implements [project.Launcher]. The worker carries the job's mark,
 // so that all it starts is found by that, whoever has to end it.
 func (l Launcher) StartWorker(jobID string, lock *proc.Lock) error {
-	return l.detach(lock, jobID, []string{agent.RunVariable + "=" + jobID}, WorkerCommand, jobID)
+	// An agent's git must never find a repository above the data folder, such as one of dotfiles.
+	ceiling := "GIT_CEILING_DIRECTORIES=" + string(l.Home)
+	return l.detach(lock, jobID, []string{agent.RunVariable + "=" + jobID, ceiling}, WorkerCommand, jobID)
 }
 
 func (l Launcher) detach(lock *proc.Lock, logName string, env []string, args ...string) error {
@@ -88,9 +90,10 @@ func (l Launcher) findOrStartPage(ctx context.Context) (string, error) {
 		if address := post.address(); address != "" {
 			return address, post.touch()
 		}
-		if time.Sleep(5 * time.Millisecond); ctx.Err() != nil {
+		if ctx.Err() != nil {
 			return "", ctx.Err()
 		}
+		time.Sleep(5 * time.Millisecond)
 	}
 	return "", errors.New("its server exited")
 }

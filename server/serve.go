@@ -44,12 +44,23 @@ func Serve(ctx context.Context, host *project.Host, address string, ready func(u
 	if err != nil {
 		return err
 	}
-	if lock != nil {
-		defer lock.Release()
-	}
+	defer handOver(context.WithoutCancel(ctx), host, lock)
 	host.Serving, host.Launcher = true, Launcher{Home: host.Home, Own: urlOf(listener)}
 	ready(urlOf(listener))
 	return run(ctx, host, listener, handler, func() bool { return false })
+}
+
+// handOver gives up the page's post, if it was held. Jobs still need somebody
+// to notice a dead worker or the end of a hold.
+func handOver(ctx context.Context, host *project.Host, post *proc.Lock) {
+	if post != nil {
+		post.Release()
+	}
+	if holds(ctx, host, (*state.Tx).Busy) {
+		if _, err := (Launcher{Home: host.Home}).PageURL(ctx); err != nil {
+			slog.Warn("nothing watches the jobs until the next call", "cause", err)
+		}
+	}
 }
 
 // listenAtPost listens, and takes the page's post unless another server has it at another address.
@@ -126,7 +137,7 @@ func ServePage(ctx context.Context, host *project.Host, lock *proc.Lock) error {
 	})
 	idle := func() bool {
 		linked, _ := post.lastUse()
-		return time.Since(linked) > idleLife && time.Since(time.Unix(lastRequest.Load(), 0)) > idleLife && !pending(ctx, host)
+		return time.Since(linked) > idleLife && time.Since(time.Unix(lastRequest.Load(), 0)) > idleLife && !holds(ctx, host, (*state.Tx).Pending)
 	}
 	return run(ctx, host, listener, handler, func() bool {
 		if _, exists := post.lastUse(); !exists || proc.Held(post.wantedLock()) {
@@ -149,13 +160,13 @@ func ServePage(ctx context.Context, host *project.Host, lock *proc.Lock) error {
 	})
 }
 
-func pending(ctx context.Context, host *project.Host) bool {
+func holds(ctx context.Context, host *project.Host, condition func(*state.Tx) (bool, error)) bool {
 	store, err := host.State(ctx)
 	if err != nil {
 		return false
 	}
-	pending, _ := state.Get(ctx, store, (*state.Tx).Pending) // a store that cannot be read has nothing to show
-	return pending
+	holds, _ := state.Get(ctx, store, condition) // a store that cannot be read has nothing to show
+	return holds
 }
 
 // run serves until ctx ends or over says so, and meanwhile keeps the jobs moving.

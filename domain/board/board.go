@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"gate/domain/fault"
+	"gate/domain/schema"
 	"gate/domain/timeline"
 )
 
@@ -23,6 +24,11 @@ const (
 	Complete   FeatureStatus = "complete"
 	Cancelled  FeatureStatus = "cancelled"
 )
+
+// JSONSchema lists the statuses wherever a tool takes or returns one.
+func (FeatureStatus) JSONSchema() *schema.Schema {
+	return schema.Enum(Idea, Planning, Approved, InProgress, Blocked, Review, Complete, Cancelled)
+}
 
 // A Feature keeps an intent and its plans together.
 type Feature struct {
@@ -91,6 +97,11 @@ const (
 	IssueInProgress IssueStatus = "in_progress"
 	IssueClosed     IssueStatus = "closed"
 )
+
+// JSONSchema lists the statuses wherever a tool takes or returns one.
+func (IssueStatus) JSONSchema() *schema.Schema {
+	return schema.Enum(IssueOpen, IssueInProgress, IssueClosed)
+}
 
 // An Issue is a local problem to plan for.
 type Issue struct {

@@ -35,11 +35,15 @@ type Project struct {
 	Permissions agent.Permissions `toml:"permissions"`
 	Setup       string            `toml:"setup"` // runs in each new worktree
 	Copy        []string          `toml:"copy"`  // ignored files that a worktree needs
+	Env         map[string]string `toml:"env"`   // for its setup, agents and checks
+	// CommitMessage is the message of a step's commit, in which {title} and {key} are the step's.
+	CommitMessage string `toml:"commit_message"`
 }
 
 // Limits bound what a run may spend.
 type Limits struct {
 	Silence         Seconds `toml:"silence_seconds"`
+	Turn            Seconds `toml:"turn_seconds"`
 	Check           Seconds `toml:"check_seconds"`
 	Setup           Seconds `toml:"setup_seconds"`
 	Permission      Seconds `toml:"permission_seconds"`
@@ -64,7 +68,7 @@ func Default() Config {
 		Permissions: agent.Standard,
 		MaxParallel: 3,
 		Limits: Limits{
-			Silence: 240, Check: 1800, Setup: 1800, Permission: 900, Claim: 7200, UsageHold: 900,
+			Silence: 240, Turn: 14400, Check: 1800, Setup: 1800, Permission: 900, Claim: 7200, UsageHold: 900,
 			CostUSD: 5, Prompts: 12, Repairs: 3, Attempts: 5, TranscriptBytes: 8 << 20,
 		},
 	}

@@ -61,6 +61,11 @@ type Run struct {
 	// Endorsed is a commit that the human approved, and that this run only has to merge and check again.
 	Endorsed string `json:"endorsed,omitempty"`
 
+	// Doubts are reasons for review that arose on the way. They pass to the next attempt until a human has seen them.
+	Doubts []string `json:"doubts,omitempty"`
+	// Littered is set while the worktree may hold what a check left there.
+	Littered bool `json:"littered,omitempty"`
+
 	Review    []string           `json:"review,omitempty"`   // why a human must look
 	Feedback  string             `json:"feedback,omitempty"` // the changes that the human then asked for
 	Notices   []string           `json:"notices,omitempty"`

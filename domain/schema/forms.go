@@ -59,3 +59,12 @@ func writeProse(b *strings.Builder, s *Schema, indent string) {
 		}
 	}
 }
+
+// Enum returns the schema of a string with one of the given values.
+func Enum[T ~string](values ...T) *Schema {
+	s := &Schema{Type: "string"}
+	for _, value := range values {
+		s.Enum = append(s.Enum, string(value))
+	}
+	return s
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -48,22 +49,47 @@ func Invalid(problems []string) error {
 // id for the given kind of thing.
 func (t *Timeline) Draft(plan Plan, target Target, newID func(kind string) string, known ...string) ([]Node, error) {
 	d := &drafter{timeline: t, target: target, newID: newID, ids: map[string][]string{}, problems: known}
-	if d.measure(plan) {
-		d.declare(plan)
-		d.connect()
-		for _, cycle := range New(slices.Concat(t.Nodes, d.nodes)).cycles() {
-			d.fail("there is a cycle: %s", cycle)
-		}
-	}
-	if len(d.problems) > 0 {
-		return nil, Invalid(d.problems)
+	if err := d.draft(plan); err != nil {
+		return nil, err
 	}
 	_, err := t.Replaced(d.nodes, target)
 	return d.nodes, err
 }
 
+// Vet names what else is wrong with a plan that has problems already, as far as
+// that can be told without the timeline.
+func Vet(plan Plan, known []string) error {
+	serial := 0
+	d := &drafter{timeline: New(nil), alone: true, ids: map[string][]string{}, problems: known, newID: func(string) string {
+		serial++
+		return strconv.Itoa(serial)
+	}}
+	return d.draft(plan)
+}
+
+func (d *drafter) draft(plan Plan) error {
+	if d.measure(plan) {
+		d.declare(plan)
+		d.connect()
+		for _, cycle := range New(slices.Concat(d.timeline.Nodes, d.nodes)).cycles() {
+			d.fail("there is a cycle: %s", cycle)
+		}
+	}
+	if len(d.problems) > 0 {
+		return Invalid(d.problems)
+	}
+	return nil
+}
+
+// The kinds of id that a plan's nodes get.
+const (
+	milestoneKind = "mst"
+	stepKind      = "stp"
+)
+
 type drafter struct {
 	timeline *Timeline
+	alone    bool // the timeline is not known
 	target   Target
 	newID    func(string) string
 	nodes    []Node              // their DependsOn holds keys until connect
@@ -98,7 +124,7 @@ func (d *drafter) measure(plan Plan) bool {
 
 func (d *drafter) declare(plan Plan) {
 	for _, m := range plan.Milestones {
-		milestone := d.node("mst", m.Key, m.Title, m.Description, m.DependsOn)
+		milestone := d.node(milestoneKind, m.Key, m.Title, m.Description, m.DependsOn)
 		means, inherited := []string{milestone.ID}, []string(nil)
 		if d.target.MilestoneID == "" {
 			d.nodes = append(d.nodes, milestone)
@@ -107,7 +133,7 @@ func (d *drafter) declare(plan Plan) {
 			milestone.ID, means, inherited = d.target.MilestoneID, nil, m.DependsOn
 		}
 		for _, s := range m.Steps {
-			step := d.node("stp", s.Key, s.Title, s.Description, slices.Concat(s.DependsOn, inherited))
+			step := d.node(stepKind, s.Key, s.Title, s.Description, slices.Concat(s.DependsOn, inherited))
 			step.MilestoneID, step.Files, step.Gates = milestone.ID, d.scope(step.Key, s.Files), d.checks(step.Key, s.Gates)
 			d.nodes = append(d.nodes, step)
 			d.name(step.Key, []string{step.ID})
@@ -203,6 +229,7 @@ func (d *drafter) connect() {
 			name = strings.TrimSpace(name)
 			ids, own := d.ids[name]
 			switch others := existing[name]; {
+			case !own && d.alone && (strings.HasPrefix(name, stepKind+"_") || strings.HasPrefix(name, milestoneKind+"_")):
 			case !own && len(others) == 0:
 				d.fail("%s depends on the unknown key %q", n.Key, text.Head(name, maxKeyLength))
 			case !own && len(others) > 1:

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -34,6 +35,13 @@ func (t *Timeline) Lint(added []Node, ground Ground) []Finding {
 	for _, n := range added {
 		if n.IsStep() {
 			l.step(whole.byID[n.ID])
+		}
+		for _, id := range n.DependsOn {
+			if other := t.byID[id]; other != nil && other.MilestoneID != cmp.Or(n.MilestoneID, n.ID) {
+				l.report("other_plan", n.Key, func() string {
+					return fmt.Sprintf("%s waits for %s (%s) of an earlier plan, and takes in its work.", n.Key, other.Key, other.Title)
+				})
+			}
 		}
 	}
 	l.sharedFiles(whole.Order())
@@ -88,10 +96,11 @@ func (l *linter) step(step *Node) {
 
 func (l *linter) missing(step *Node, pattern string) string {
 	// A slip is in the name or in the folder, seldom in both.
-	var siblings, namesakes []string
+	stem := func(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
+	var siblings, stems, namesakes []string
 	for _, file := range l.ground.Files {
 		if path.Dir(file) == path.Dir(pattern) {
-			siblings = append(siblings, path.Base(file))
+			siblings, stems = append(siblings, file), append(stems, stem(file))
 		} else if strings.EqualFold(path.Base(file), path.Base(pattern)) {
 			namesakes = append(namesakes, file)
 		}
@@ -100,8 +109,8 @@ func (l *linter) missing(step *Node, pattern string) string {
 	if len(namesakes) == 1 {
 		near = namesakes[0]
 	}
-	if name := text.Nearest(path.Base(pattern), siblings); near == "" && name != "" {
-		near = path.Join(path.Dir(pattern), name)
+	if name := text.Nearest(stem(pattern), stems); near == "" && name != "" {
+		near = siblings[slices.Index(stems, name)]
 	}
 	if near != "" {
 		return fmt.Sprintf("%s names %s, which does not exist. Is it new, or is %s meant?", step.Key, pattern, near)

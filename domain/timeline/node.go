@@ -38,8 +38,10 @@ type Node struct {
 
 	Status   Status `json:"status"`
 	RunID    string `json:"runId,omitempty"`    // the latest run
-	Failures int    `json:"failures,omitempty"` // attempts that failed or were cancelled
+	Failures int    `json:"failures,omitempty"` // attempts that failed
 	Commit   string `json:"commit,omitempty"`   // what was approved
+	// Withdrawn says why nobody waits for the step any more, if that is so.
+	Withdrawn string `json:"withdrawn,omitempty"`
 }
 
 // A Check is a gate of an accepted or proposed step.
@@ -92,6 +94,17 @@ func (s Scope) Among(files []string) []string {
 	}
 	slices.Sort(named)
 	return slices.Compact(named)
+}
+
+// NamesIgnored reports whether the scope singles out a file, or something in
+// a folder ending in a slash, that git ignores. A folder or a "*" above it does not.
+func (s Scope) NamesIgnored(ignored string) bool {
+	return slices.ContainsFunc(s, func(pattern string) bool {
+		if strings.HasSuffix(ignored, "/") {
+			return strings.HasPrefix(pattern+"/", ignored)
+		}
+		return pattern == ignored || !strings.HasSuffix(pattern, "*") && doublestar.MatchUnvalidated(pattern, ignored)
+	})
 }
 
 const globCharacters = "*?[{"

@@ -95,6 +95,12 @@ func (w *world) accept(t *testing.T) bool {
 	if !reflect.DeepEqual(before.Nodes, w.line().Nodes) {
 		t.Fatal("a node was changed in place")
 	}
+	for _, n := range before.Abandoned(p.nodes, p.target) {
+		if !slices.Contains(p.target.Supersedes, n.PlanID) || n.Status != timeline.Failed || before.IsLocked(n) {
+			t.Fatalf("a step that is still wanted is withdrawn: %+v", n)
+		}
+		timeline.New(w.nodes).Node(n.ID).Withdrawn = "replaced"
+	}
 	w.nodes = slices.DeleteFunc(w.nodes, func(n timeline.Node) bool {
 		return slices.ContainsFunc(replaced, func(r *timeline.Node) bool { return r.ID == n.ID })
 	})
@@ -145,7 +151,7 @@ func TestWhateverIsAcceptedKeepsOthersWorkAndRunsToItsEnd(t *testing.T) {
 		}
 		line := w.line()
 		for step := range line.Steps() {
-			if step.Status != timeline.Approved {
+			if step.Status != timeline.Approved && step.Withdrawn == "" {
 				t.Fatalf("seed %d: %s never starts: %s", seed, step.Key, line.Blocker(step))
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"gate/domain/agent"
+	"gate/domain/fault"
 	"gate/domain/graph"
 	"gate/domain/text"
 )
@@ -91,6 +92,17 @@ func (r *Request) SupersedesID() string {
 
 // Replaces reports whether the request re-grounds another, directly or not.
 func (r *Request) Replaces(id string) bool { return slices.Contains(r.Supersedes, id) }
+
+// Overtaken fails if one of the source's other requests was accepted in place
+// of what this one re-grounds, since both would then be the replacement.
+func (r *Request) Overtaken(related []Request) error {
+	for _, other := range related {
+		if other.Status == Accepted && !r.Replaces(other.ID) && slices.ContainsFunc(other.Supersedes, r.Replaces) {
+			return fault.New(fault.Conflict, "the accepted plan %s has taken that one's place; re-ground it instead", other.ID)
+		}
+	}
+	return nil
+}
 
 // Title returns the first line of the goal.
 func (r *Request) Title() string {

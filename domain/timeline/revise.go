@@ -17,10 +17,10 @@ func (t *Timeline) Replaced(added []Node, target Target) ([]*Node, error) {
 		return nil, err
 	}
 	whole := New(slices.Concat(t.Nodes, added))
-	if problems := whole.dangling(); len(problems) > 0 {
+	if problems := whole.dangling(added); len(problems) > 0 {
 		return nil, Invalid(problems)
 	}
-	kept := whole.kept(target)
+	kept := whole.kept(target, func(n *Node) bool { return n.RunID != "" })
 	var replaced []*Node
 	var remaining []Node
 	for _, n := range whole.Nodes {
@@ -45,6 +45,20 @@ func (t *Timeline) Replaced(added []Node, target Target) ([]*Node, error) {
 	return replaced, nil
 }
 
+// Abandoned returns the failed and cancelled steps of the superseded plans that
+// nothing needs once added have joined. They stay, as history, but are withdrawn.
+func (t *Timeline) Abandoned(added []Node, target Target) []*Node {
+	target.MilestoneID = "" // a withdrawn step stays in its milestone, which would then never end
+	kept := t.With(added).kept(target, func(n *Node) bool { return n.RunID != "" && n.Status != Failed && n.Status != Cancelled })
+	var abandoned []*Node
+	for step := range t.Steps() {
+		if step.RunID != "" && !kept[step.ID] {
+			abandoned = append(abandoned, step)
+		}
+	}
+	return abandoned
+}
+
 // CanExpand says why the milestone, if one is named, cannot take more steps.
 func (t *Timeline) CanExpand(milestoneID string) error {
 	var reason string
@@ -63,19 +77,29 @@ func (t *Timeline) CanExpand(milestoneID string) error {
 	return fault.New(fault.ExpansionConflict, "the milestone %s; propose the work with timeline_draft instead", reason)
 }
 
-func (t *Timeline) dangling() []string {
+// dangling names the dependencies of added nodes that can never be met.
+func (t *Timeline) dangling(added []Node) []string {
 	var problems []string
-	for _, n := range t.Nodes {
+	withdrawn := map[string]bool{}
+	for step := range t.Steps() {
+		if step.Withdrawn != "" {
+			withdrawn[step.ID], withdrawn[step.MilestoneID] = true, true
+		}
+	}
+	for _, n := range added {
 		for _, id := range n.DependsOn {
 			if t.byID[id] == nil {
 				problems = append(problems, fmt.Sprintf("%s depends on %s, which another plan has replaced", n.Key, id))
+			} else if withdrawn[id] {
+				problems = append(problems, fmt.Sprintf("%s depends on %s, whose work was withdrawn", n.Key, t.byID[id].Key))
 			}
 		}
 	}
 	return problems
 }
 
-func (t *Timeline) kept(target Target) map[string]bool {
+// kept returns what a revision leaves: other plans' nodes, locked ones, those that stay, and all that these need.
+func (t *Timeline) kept(target Target, stays func(*Node) bool) map[string]bool {
 	kept, whole := map[string]bool{}, map[string]bool{}
 	var keep func(*Node)
 	need := func(id string) {
@@ -101,7 +125,7 @@ func (t *Timeline) kept(target Target) map[string]bool {
 		}
 	}
 	for i := range t.Nodes {
-		if n := &t.Nodes[i]; !slices.Contains(target.Supersedes, n.PlanID) || n.RunID != "" || t.IsLocked(n) {
+		if n := &t.Nodes[i]; !slices.Contains(target.Supersedes, n.PlanID) || stays(n) || t.IsLocked(n) {
 			keep(n)
 		}
 	}

@@ -3,6 +3,7 @@ package timeline
 import (
 	"fmt"
 	"iter"
+	"slices"
 
 	"gate/domain/text"
 )
@@ -79,6 +80,9 @@ func (t *Timeline) Blocker(step *Node) string {
 	case Approved:
 		return "it is approved already"
 	}
+	if step.Withdrawn != "" {
+		return step.Withdrawn
+	}
 	if awaited := t.awaited(step); len(awaited) > 0 {
 		return "it waits for " + text.List(awaited, 5)
 	}
@@ -99,9 +103,12 @@ func (t *Timeline) Status(n *Node) Status {
 	return t.Summary(t.steps[n.ID])
 }
 
-// Summary returns the status of a group of steps.
+// Summary returns the status of a group of steps. Withdrawn ones hold the others back in nothing.
 func (t *Timeline) Summary(steps []*Node) Status {
 	count := map[Status]int{}
+	if live := slices.DeleteFunc(slices.Clone(steps), func(n *Node) bool { return n.Withdrawn != "" }); len(live) > 0 {
+		steps = live
+	}
 	for _, step := range steps {
 		count[t.Status(step)]++
 	}

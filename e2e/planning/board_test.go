@@ -65,15 +65,20 @@ func TestAFeaturesLife(t *testing.T) {
 	s.Client.Refuses("INVALID_TRANSITION", "feature_plan", args{"featureId": id, "plan": plan(step("Y", "y", "true"))})
 }
 
-func TestACancelledFeaturesPlanCannotBeAccepted(t *testing.T) {
+func TestNothingOfACancelledFeatureGoesOn(t *testing.T) {
 	s := newScene(t)
 	id := s.create("feature_create", args{"title": "Tax"})
+	s.Human().Press(s.propose("feature_plan", "featureId", id, step("FIRST", "cart.py", "true")).ReviewURL, "Accept", "")
 	accept := s.Human().Submission(s.propose("feature_plan", "featureId", id, step("A", "a", "true")).ReviewURL, "Accept", "")
 	s.Client.Do("feature_update", args{"featureId": id, "status": "cancelled"})
 	if status, _ := s.Human().Send(accept.Request()); status != 409 {
 		t.Errorf("accepting gave %d", status)
 	}
-	s.requireSteps()
+	s.Client.Do("step_start", nil)
+	s.requireSteps("FIRST cancelled")
+	contains(t, s.Client.Refuses("STEP_BLOCKED", "step_claim", args{"stepId": s.Step("FIRST").ID}), "feature is cancelled")
+	s.Commit(files{"cart.py": "moved = True\n"})
+	s.inbox()
 }
 
 // inbox requires items of exactly these kinds.

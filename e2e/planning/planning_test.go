@@ -291,3 +291,42 @@ func TestTheMirrorLeavesAForeignFolderAlone(t *testing.T) {
 	s.create("note_create", args{"body": "Cents!"})
 	s.RequireUntouched()
 }
+
+func TestWorkThatFinishesAfterRegroundingReachesTheNewBranch(t *testing.T) {
+	s := newScene(t)
+	s.Script(script.Script{"LATE": shell("echo 1 > late"), "BAD": shell("echo 1 > bad"), "NEW": shell("echo 1 > new")})
+	old := s.Accept("Accept and run", step("LATE", "late", ""), step("BAD", "bad", "false"))
+	late := s.Reach("LATE", timeline.Review)
+	s.Reach("BAD", timeline.Failed)
+	rejected := s.propose("planning_reground", "planningId", old.ID, step("X", "x", "true"))
+	s.Human().Press(rejected.ReviewURL, "Reject", "")
+	fresh := s.propose("planning_reground", "planningId", old.ID, step("NEW", "new", "true"))
+	s.Human().Press(fresh.ReviewURL, "Accept and run", "")
+	s.Reach("NEW", timeline.Approved)
+	s.Human().Press(late.ReviewURL, "Approve", "")
+
+	if got := s.Git("diff", "--name-only", "main", fresh.Branch); got != "late\nnew" {
+		t.Errorf("the new branch adds %q", got)
+	}
+	s.inbox()
+	contains(t, s.Timeline().Next, "is approved")
+	contains(t, s.Client.Refuses("STEP_BLOCKED", "step_start", args{"stepId": s.Step("BAD").ID}), "later plan")
+	contains(t, s.Client.Refuses("CONFLICT", "planning_reground", args{"planningId": rejected.ID}), fresh.ID)
+}
+
+func TestAnExpansionRunsOnWhatItWasGroundedOn(t *testing.T) {
+	s := newScene(t)
+	s.Script(script.Script{"B": shell("cp later b")})
+	s.Accept("Accept", step("A", "a", "true"))
+	s.Commit(files{"later": "1\n"})
+	s.Human().Press(s.propose("milestone_expand", "milestoneId", s.Step("A").MilestoneID, step("B", "b", "test -s b")).ReviewURL, "Accept and run", "")
+	s.Reach("B", timeline.Approved)
+}
+
+func TestAPlanThatWaitsForAnotherSaysSo(t *testing.T) {
+	s := newScene(t)
+	s.Accept("Accept", step("A", "a", "true"))
+	second := s.Accept("Accept", step("B", "b", "true", "A"))
+	contains(t, fmt.Sprint(second.Lint), "of an earlier plan")
+	contains(t, gatetest.Call[planning.Timeline](s.Client, "timeline_get", args{"planningId": second.ID}).Next, "waits for A")
+}

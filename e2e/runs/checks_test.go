@@ -198,3 +198,37 @@ func TestSubmittedEvidenceOpensNothingAndGoesStale(t *testing.T) {
 		t.Errorf("evidence: %+v", e)
 	}
 }
+
+func TestAConflictWithoutMarkersWaitsForTheHuman(t *testing.T) {
+	s := newScene(t, "")
+	s.Script(turns{
+		"A": shell(s.pause("b") + `; printf 'a\0' > logo.png`),
+		"B": shell(s.signal("b")+";"+s.pause("go")+`; printf 'b\0' > logo.png`, "true"),
+	})
+	s.run(step("A", "logo.png", "true"), step("B", "logo.png", "true"))
+	s.Reach("A", timeline.Approved)
+	s.raise("go")
+	contains(t, strings.Join(s.Reach("B", timeline.Review).Review, " "), "logo.png, which git cannot merge")
+}
+
+func TestWhatIsWrittenDuringTheChecksIsSetAside(t *testing.T) {
+	s := newScene(t, "")
+	s.Script(turns{"S1": shell("echo 1 > a1")})
+	branch := s.run(step("S1", "a*", "echo late > a2"))
+	notice := s.Reach("S1", timeline.Approved).Notices[0]
+	s.holds(strings.TrimSuffix(notice[strings.Index(notice, "refs/"):], ".")+":a2", "late")
+	gatetest.Lacks(t, s.Git("ls-tree", "--name-only", branch), "a2")
+}
+
+func TestACancelledChecksLeavingsAreNotTheStepsWork(t *testing.T) {
+	s := newScene(t, "")
+	s.Script(turns{"S1": shell("echo 1 > a")})
+	s.run(step("S1", "a", "touch litter;"+s.signal("checking")+";"+s.pause("go")))
+	s.await("checking")
+	s.Client.Do("step_cancel", args{"runId": s.Step("S1").RunID})
+	s.raise("go")
+	s.start("S1")
+	if changed := s.Reach("S1", timeline.Approved).ChangedFiles; !slices.Equal(changed, []string{"a"}) {
+		t.Errorf("changed: %v", changed)
+	}
+}

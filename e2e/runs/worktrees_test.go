@@ -171,3 +171,100 @@ func TestGCRemovesOnlyWhatIsSavedElsewhere(t *testing.T) {
 	}
 	s.RequireUntouched()
 }
+
+func TestWorkThatNoCommitHoldsIsNeitherApprovedNorCollected(t *testing.T) {
+	s := newScene(t, "")
+	const commit = "git -c user.name=A -c user.email=a@example.com commit -qm Start"
+	s.Commit(files{".gitignore": "lib/\n*.pyc\n"})
+	s.Script(turns{
+		"IGNORED": shell("mkdir lib; echo 1 > lib/tax.py; echo 1 > a"),
+		"NESTED":  shell("git init -q web; cd web; echo 1 > index.html; git add .; " + commit),
+		"CACHE":   shell("mkdir src; echo 1 > src/a.py; echo 1 > src/a.pyc"),
+	})
+	ignored := step("IGNORED", "a", "test -s lib/tax.py")
+	ignored.Files = append(ignored.Files, "lib/tax.py")
+	s.run(ignored, step("NESTED", "web", "test -s web/index.html"), step("CACHE", "src/**", "true"))
+	s.Reach("CACHE", timeline.Approved)
+	for key, path := range map[string]string{"IGNORED": "lib/", "NESTED": "web"} {
+		r := s.Reach(key, timeline.Review)
+		contains(t, fmt.Sprint(r.Review), "lacks the files of "+path)
+		s.Human().Press(r.ReviewURL, "Approve", "")
+		s.Reach(key, timeline.Approved)
+		s.Gate("logs", "-f", key)
+		contains(t, s.Gate("gc"), "kept "+r.Worktree)
+	}
+}
+
+func TestACopiedFileHidesNoWorkBesideIt(t *testing.T) {
+	s := newScene(t, "")
+	s.Commit(files{"settings/shared.json": "{}"})
+	s.Write(files{"config/local.json": "{}", "settings/local.json": "{}"})
+	s.project(`copy = ["config/local.json", "settings"]` + "\n" + `env = {SHOP = "open"}` + "\n" + `commit_message = "feat({key}): {title}"`)
+	s.Script(turns{"S1": shell("echo $SHOP > config/tax.py")})
+	branch := s.run(step("S1", "config/tax.py", `test -e settings/local.json -a "$SHOP" = open`))
+	s.Reach("S1", timeline.Approved)
+	if got := s.Git("show", "--format=%s", "--name-only", branch); got != "feat(S1): Step S1\n\nconfig/tax.py" {
+		t.Errorf("the commit is %q", got)
+	}
+}
+
+func TestGateNeverCommitsToARepositoryAboveItsWorktree(t *testing.T) {
+	s := newScene(t, "")
+	dotfiles := s.In(s.Home)
+	dotfiles.Git("init", "-q", "-b", "main")
+	dotfiles.Git("commit", "-q", "--allow-empty", "-m", "Start")
+	s.Script(turns{"S1": shell("rm .git; echo 1 > a; git add -A")})
+	branch := s.run(step("S1", "a", "true"))
+	s.Reach("S1", timeline.Approved)
+	s.holds(branch+":a", "1")
+	if got := dotfiles.Git("branch") + dotfiles.Git("ls-files"); got != "* main" {
+		t.Errorf("the repository of dotfiles has %q", got)
+	}
+}
+
+func TestUncheckedCommitsDoNotStayOnThePlansBranch(t *testing.T) {
+	s := newScene(t, "[limits]\nrepairs = 0")
+	request := s.Accept("Accept", step("S1", "a", "false"))
+	s.Script(turns{"S1": shell("git switch -q " + request.Branch + "; echo 1 > a; git add a; git -c user.name=A -c user.email=a@example.com commit -qm Mine")})
+	s.start("S1")
+	s.holds(s.fails("S1", "CHECK_FAILED").Branch+":a", "1")
+	if s.Git("rev-parse", request.Branch) != s.Base {
+		t.Error("the commit is still on the plan's branch")
+	}
+}
+
+func TestAReviewersDetourLosesNoWork(t *testing.T) {
+	s := newScene(t, "")
+	s.Script(turns{"S1": shell("echo 1 > a; echo 1 > extra", "true", "rm extra")})
+	branch := s.run(step("S1", "a", "test -s a"))
+	r := s.Reach("S1", timeline.Review)
+	s.Gate("logs", "-f")
+	s.In(r.Worktree).Git("checkout", "-q", "--detach", "main")
+	contains(t, s.Human().Read(r.ReviewURL), "worktree has changed")
+	s.Human().Press(r.ReviewURL, "Request changes", "Drop the extra file.")
+	r = s.Reach("S1", timeline.Review)
+	contains(t, fmt.Sprint(r.Review), "you sent back")
+	s.Human().Press(r.ReviewURL, "Request changes", "Really.")
+	s.Reach("S1", timeline.Approved)
+	s.holds(branch+":a", "1")
+}
+
+func TestADeletedPlanBranchReturnsWithItsApprovedWork(t *testing.T) {
+	s := newScene(t, "")
+	s.Script(turns{"A": shell("echo 1 > a"), "B": shell("echo 2 > b")})
+	branch := s.Accept("Accept", step("A", "a", "true"), step("B", "b", "true")).Branch
+	s.start("A")
+	s.Reach("A", timeline.Approved)
+	s.Git("branch", "-D", branch)
+	s.start("B")
+	s.Reach("B", timeline.Approved)
+	s.holds(branch+":a", "1")
+}
+
+func TestACheckoutThatHangsHasADeadline(t *testing.T) {
+	s := newScene(t, "[limits]\nsetup_seconds = 2")
+	s.Commit(files{".gitattributes": "cart.py filter=slow\n"})
+	s.Git("config", "filter.slow.smudge", "sleep 300")
+	s.run(step("S1", "a", "true"))
+	contains(t, s.fails("S1", "SETUP_FAILED").Error, "checking out")
+}

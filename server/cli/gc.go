@@ -26,7 +26,10 @@ func (a *app) gcCommand() *cobra.Command {
 				return err
 			}
 			return show(a, report, func(report jobs.SweepReport) {
-				verb := map[bool]string{false: "removed", true: "would remove"}[options.DryRun]
+				verb := "removed"
+				if options.DryRun {
+					verb = "would remove"
+				}
 				for _, thing := range report.Removed {
 					a.printf("%s %s\n", verb, thing)
 				}

@@ -61,7 +61,7 @@ func (r Repo) Swap(ctx context.Context, branch, from, to string) (bool, error) {
 	if to == "" {
 		args = []string{"update-ref", "-d", heads + branch, from}
 	}
-	r.clearDeadLock(branch)
+	clearDeadLock(r.lockOf(branch))
 	_, err := output(ctx, withoutHooks(r.command(ctx, args...)))
 	if err != nil {
 		if tip, tipErr := r.Tip(ctx, branch); tipErr == nil && tip != from {
@@ -71,12 +71,13 @@ func (r Repo) Swap(ctx context.Context, branch, from, to string) (bool, error) {
 	return err == nil, err
 }
 
-// deadLockAge is far longer than any git holds the lock of a ref.
+// deadLockAge is far longer than any git holds a lock.
 const deadLockAge = 3 * time.Second
 
-// clearDeadLock removes what a killed git left on one of Gate's own branches.
-func (r Repo) clearDeadLock(branch string) {
-	lock := filepath.Join(r.Common, heads, branch+".lock")
+func (r Repo) lockOf(branch string) string { return filepath.Join(r.Common, heads, branch+".lock") }
+
+// clearDeadLock removes what a killed git left on one of Gate's own branches or worktrees.
+func clearDeadLock(lock string) {
 	for range 2 * deadLockAge / (10 * time.Millisecond) {
 		info, err := os.Stat(lock)
 		if err != nil || time.Since(info.ModTime()) > deadLockAge && os.Remove(lock) == nil {
@@ -108,7 +109,11 @@ func (r Repo) CheckedOutAt(ctx context.Context, branch string) (string, error) {
 
 // Paths lists the files of a commit, sorted.
 func (r Repo) Paths(ctx context.Context, commit string) ([]string, error) {
-	paths, err := r.names(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", commit)
+	entries, err := r.Tree(ctx, commit)
+	paths := make([]string, len(entries))
+	for i, entry := range entries {
+		paths[i] = entry.Path
+	}
 	slices.Sort(paths)
 	return paths, err
 }

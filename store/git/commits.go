@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 )
 
 // configure passes settings to one command, ahead of its name.
@@ -44,23 +43,22 @@ func (r *Refusal) Error() string { return r.Output }
 // CommitAll commits every change but those to the paths in except, and
 // concludes a merge. The repository's hooks and signing apply; if they say no,
 // the error is a *Refusal and the changes stay.
-func (r Repo) CommitAll(ctx context.Context, message string, except []string) error {
-	if _, err := r.run(ctx, "add", "--all"); err != nil {
+func (w Worktree) CommitAll(ctx context.Context, message string, except []string) error {
+	if _, err := w.run(ctx, "add", "--all"); err != nil {
 		return err
 	}
 	if len(except) > 0 {
-		unstage := r.command(ctx, "rm", "-r", "--quiet", "--cached", "--force", "--ignore-unmatch", "--pathspec-from-file=-", "--pathspec-file-nul")
-		unstage.Env = append(unstage.Env, "GIT_LITERAL_PATHSPECS=1")
-		unstage.Stdin = strings.NewReader(strings.Join(except, "\x00"))
+		unstage := w.command(ctx, "update-index", "--force-remove", "-z", "--stdin")
+		unstage.Stdin = strings.NewReader(strings.ReplaceAll(strings.Join(except, "\x00")+"\x00", "/\x00", "\x00"))
 		if _, err := output(ctx, unstage); err != nil {
 			return err
 		}
 	}
-	if _, err := r.run(ctx, "diff-index", "--quiet", "--cached", "HEAD"); exitCode(err) != 1 && (err != nil || !r.Merging()) {
+	if _, err := w.run(ctx, "diff-index", "--quiet", "--cached", "HEAD"); exitCode(err) != 1 && (err != nil || !w.Merging()) {
 		return err
 	}
-	commit := r.asAuthor(ctx, "commit", "--quiet", "--cleanup=whitespace", "--file=-")
-	commit.Stdin, commit.WaitDelay = strings.NewReader(message), time.Second // a hook's child may hold the output open
+	commit := w.asAuthor(ctx, "commit", "--quiet", "--cleanup=whitespace", "--file=-")
+	commit.Stdin = strings.NewReader(message)
 	out, err := commit.CombinedOutput()
 	exit, refused := errors.AsType[*exec.ExitError](err)
 	switch {
@@ -74,12 +72,12 @@ func (r Repo) CommitAll(ctx context.Context, message string, except []string) er
 }
 
 // MissingHooks returns the hooks folder that is configured but absent from this worktree, or "".
-func (r Repo) MissingHooks(ctx context.Context) string {
-	folder, err := r.line(ctx, "config", "--type=path", "core.hooksPath")
+func (w Worktree) MissingHooks(ctx context.Context) string {
+	folder, err := w.line(ctx, "config", "--type=path", "core.hooksPath")
 	if err != nil || folder == "" || filepath.IsAbs(folder) {
 		return ""
 	}
-	if _, err := os.Stat(filepath.Join(r.Dir, folder)); err == nil {
+	if _, err := os.Stat(filepath.Join(w.Dir, folder)); err == nil {
 		return ""
 	}
 	return folder
@@ -87,42 +85,42 @@ func (r Repo) MissingHooks(ctx context.Context) string {
 
 // StartMerge merges a commit into a clean worktree, and leaves the result for
 // CommitAll. It returns the files that conflict.
-func (r Repo) StartMerge(ctx context.Context, commit string) ([]string, error) {
-	merge := r.asAuthor(ctx, "merge", "--quiet", "--ff", "--no-commit", "--no-autostash", "--no-verify-signatures", commit)
+func (w Worktree) StartMerge(ctx context.Context, commit string) ([]string, error) {
+	merge := w.asAuthor(ctx, "merge", "--quiet", "--ff", "--no-commit", "--no-autostash", "--no-verify-signatures", commit)
 	_, err := output(ctx, configure(withoutHooks(merge), "rerere.enabled=false"))
 	if exitCode(err) == 1 {
-		if conflicts, listErr := r.conflicted(ctx, "--unmerged"); len(conflicts) > 0 {
+		if conflicts, listErr := w.conflicted(ctx, "--unmerged"); len(conflicts) > 0 {
 			return conflicts, listErr
 		}
 	}
 	return nil, err
 }
 
-// Merging reports whether one of Gate's worktrees is in the middle of a merge.
-func (r Repo) Merging() bool {
-	_, err := os.Stat(filepath.Join(r.adminDir(), "MERGE_HEAD"))
+// Merging reports whether the worktree is in the middle of a merge.
+func (w Worktree) Merging() bool {
+	_, err := os.Stat(filepath.Join(w.pinned, "MERGE_HEAD"))
 	return err == nil
 }
 
 // AbortMerge returns to the state before the merge.
-func (r Repo) AbortMerge(ctx context.Context) error {
-	_, err := r.run(ctx, "merge", "--abort")
+func (w Worktree) AbortMerge(ctx context.Context) error {
+	_, err := w.run(ctx, "merge", "--abort")
 	return err
 }
 
 // Unresolved lists the files of the last merge that still hold conflict
 // markers, even if somebody has staged them as resolved.
-func (r Repo) Unresolved(ctx context.Context) ([]string, error) {
-	files, err := r.conflicted(ctx, "--unmerged", "--resolve-undo")
+func (w Worktree) Unresolved(ctx context.Context) ([]string, error) {
+	files, err := w.conflicted(ctx, "--unmerged", "--resolve-undo")
 	return slices.DeleteFunc(files, func(file string) bool {
-		content, _ := os.ReadFile(filepath.Join(r.Dir, file)) // deleting it is one resolution
+		content, _ := os.ReadFile(filepath.Join(w.Dir, file)) // deleting it is one resolution
 		return !bytes.HasPrefix(content, []byte("<<<<<<< ")) && !bytes.Contains(content, []byte("\n<<<<<<< ")) &&
 			!bytes.Contains(content, []byte("\n>>>>>>> "))
 	}), err
 }
 
-func (r Repo) conflicted(ctx context.Context, kinds ...string) ([]string, error) {
-	entries, err := r.names(ctx, append([]string{"ls-files", "-z"}, kinds...)...)
+func (w Worktree) conflicted(ctx context.Context, kinds ...string) ([]string, error) {
+	entries, err := w.names(ctx, append([]string{"ls-files", "-z"}, kinds...)...)
 	for i, entry := range entries {
 		_, entries[i], _ = strings.Cut(entry, "\t")
 	}
@@ -130,10 +128,7 @@ func (r Repo) conflicted(ctx context.Context, kinds ...string) ([]string, error)
 	return slices.Compact(entries), err
 }
 
-// Touches reports whether any commit after base, up to head, changes one of the paths.
-func (r Repo) Touches(ctx context.Context, base, head string, paths []string) (bool, error) {
-	cmd := r.command(ctx, append([]string{"rev-list", "-1", "--full-history", base + ".." + head, "--"}, paths...)...)
-	cmd.Env = append(cmd.Env, "GIT_LITERAL_PATHSPECS=1")
-	out, err := output(ctx, cmd)
-	return len(out) > 0, err
+// Touched lists the files that any commit after base, up to head, changes.
+func (r Repo) Touched(ctx context.Context, base, head string) ([]string, error) {
+	return r.names(ctx, "log", "-z", "--format=", "--name-only", "--no-renames", "--no-show-signature", base+".."+head, "--")
 }

@@ -54,3 +54,16 @@ func (r Repo) Patch(ctx context.Context, from, to, path string, read func(*bufio
 	err = cmd.Wait()
 	return failure(ctx, cmd, err, stderr.String())
 }
+
+// ChangedEntries is ChangedFiles, and also names the submodules that are new or have moved.
+func (r Repo) ChangedEntries(ctx context.Context, from, to string) (files, submodules []string, err error) {
+	fields, err := r.names(ctx, "diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", from, to)
+	// Each change is ":<old mode> <new mode> <old hash> <new hash> <status>", and then its path.
+	for i := 0; i+1 < len(fields); i += 2 {
+		files = append(files, fields[i+1])
+		if strings.Fields(fields[i])[1] == "160000" {
+			submodules = append(submodules, fields[i+1])
+		}
+	}
+	return files, submodules, err
+}

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"gate/domain/fault"
 	"gate/domain/text"
@@ -21,6 +22,7 @@ import (
 type Repo struct {
 	Dir    string // the worktree's top
 	Common string // the git folder that all worktrees share
+	pinned string // the worktree's own git folder, where git must not search for it
 }
 
 // Discover returns the worktree that holds the file or folder at path.
@@ -93,6 +95,10 @@ func (r Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", r.Dir}, args...)...)
 	// Reads take no index lock, so they never get in the way of the user's own git.
 	cmd.Env = append(Environ(), "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LANGUAGE=en")
+	if r.pinned != "" {
+		cmd.Env = append(cmd.Env, "GIT_DIR="+r.pinned, "GIT_WORK_TREE="+r.Dir)
+	}
+	cmd.WaitDelay = 5 * time.Second // a hook or a filter may outlive git, and hold its output open
 	return cmd
 }
 

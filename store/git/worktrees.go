@@ -3,91 +3,105 @@ package git
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
-// The methods of this file are for the worktrees that Gate makes, and for no other.
+// A Worktree is one that Gate makes. Only these are ever written to.
+//
+// Its git folder is pinned: were git left to search for it, a deleted .git file
+// would lead Gate's commits into whatever repository lies above.
+type Worktree struct{ Repo }
 
-// AddWorktree registers an empty worktree on an existing branch. Git trips over
-// a registration that is half written, so callers take turns; the slow part,
-// [Repo.Restore], needs no turn.
-func (r Repo) AddWorktree(ctx context.Context, dir, branch string) error {
-	_, err := output(ctx, withoutHooks(r.command(ctx, "worktree", "add", "--quiet", "--no-checkout", dir, branch)))
-	return err
+// Worktree returns Gate's worktree at dir, which may not exist. Git names its
+// folder for it after dir, whose name is an id and so is free.
+func (r Repo) Worktree(dir string) Worktree {
+	return Worktree{Repo{Dir: dir, Common: r.Common, pinned: filepath.Join(r.Common, "worktrees", filepath.Base(dir))}}
 }
 
-// adminDir is where git keeps a worktree's index and HEAD. It is named after
-// the worktree's folder, whose name is an id and so was free.
-func (r Repo) adminDir() string { return filepath.Join(r.Common, "worktrees", filepath.Base(r.Dir)) }
+// Add registers the worktree, empty, on an existing branch. Git trips over a
+// registration that is half written, so callers take turns; the slow part,
+// [Worktree.Restore], needs no turn.
+func (w Worktree) Add(ctx context.Context, main Repo, branch string) error {
+	_, err := output(ctx, withoutHooks(main.command(ctx, "worktree", "add", "--quiet", "--no-checkout", w.Dir, branch)))
+	return err
+}
 
 // Remove deletes the worktree with all that it holds, even one that is half
-// made. It removes links, and never what they point at.
-func (r Repo) Remove() error {
-	return errors.Join(os.RemoveAll(r.Dir), os.RemoveAll(r.adminDir()))
+// made. It removes links, and never what they point at. One that somebody has
+// moved with git is theirs, and stays registered.
+func (w Worktree) Remove() error {
+	err := os.RemoveAll(w.Dir)
+	link, _ := os.ReadFile(filepath.Join(w.pinned, "gitdir")) // a half-made one has none
+	if _, gone := os.Stat(strings.TrimSpace(string(link))); gone == nil {
+		return err
+	}
+	return errors.Join(err, os.RemoveAll(w.pinned))
 }
 
-// Recover makes the worktree usable after its last user was killed, or the repository moved.
-func (r Repo) Recover(ctx context.Context, main Repo, branch string) error {
-	locks, _ := os.ReadDir(r.adminDir())
-	for _, lock := range locks {
-		if strings.HasSuffix(lock.Name(), ".lock") {
-			_ = os.Remove(filepath.Join(r.adminDir(), lock.Name())) // if it stays, git will say so
+// Recover makes the worktree usable after its last user was killed, its .git
+// file was deleted or the repository was moved.
+func (w Worktree) Recover(branch string) error {
+	entries, err := os.ReadDir(w.pinned)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), ".lock") {
+			clearDeadLock(filepath.Join(w.pinned, entry.Name()))
 		}
 	}
-	r.clearDeadLock(branch)
-	if found, err := Discover(ctx, r.Dir); err == nil && found.Common == r.Common {
+	clearDeadLock(w.lockOf(branch))
+
+	dotGit := filepath.Join(w.Dir, ".git")
+	link, err := os.ReadFile(dotGit)
+	if _, broken := os.Stat(strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:"))); broken == nil || err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	_, err := main.run(ctx, "worktree", "repair", r.Dir)
-	return err
+	return os.WriteFile(dotGit, []byte("gitdir: "+w.pinned+"\n"), 0o600)
 }
 
 // Restore makes the tracked files those of a commit, and moves the worktree's branch there.
-func (r Repo) Restore(ctx context.Context, commit string) error {
-	_, err := output(ctx, withoutHooks(r.command(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules", commit)))
+func (w Worktree) Restore(ctx context.Context, commit string) error {
+	_, err := output(ctx, withoutHooks(w.command(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules", commit)))
 	return err
 }
 
-// A Checkout is the state of a worktree.
-type Checkout struct {
-	Commit    string
-	Branch    string   // "(detached)" if there is none
-	Modified  bool     // tracked files differ from Commit
-	Untracked []string // and not ignored; a folder ends in a slash
-}
+// Checkout reads the worktree's real HEAD and its changes, those inside submodules too.
+func (w Worktree) Checkout(ctx context.Context) (Changes, error) { return w.status(ctx, "none") }
 
-// Checkout reads the worktree's real HEAD and its changes.
-func (r Repo) Checkout(ctx context.Context) (Checkout, error) {
-	entries, err := r.names(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
-		"--untracked-files=normal", "--ignore-submodules=dirty")
-	var c Checkout
-	for _, entry := range entries {
-		if commit, ok := strings.CutPrefix(entry, "# branch.oid "); ok {
-			c.Commit = commit
-		} else if branch, ok := strings.CutPrefix(entry, "# branch.head "); ok {
-			c.Branch = branch
-		} else if file, ok := strings.CutPrefix(entry, "? "); ok {
-			c.Untracked = append(c.Untracked, file)
-		} else if !strings.HasPrefix(entry, "#") {
-			c.Modified = true
-		}
-	}
-	return c, err
-}
-
-// ReturnTo puts the worktree back on its branch, which moves to the present HEAD. No file changes.
-func (r Repo) ReturnTo(ctx context.Context, branch string) error {
-	if _, err := output(ctx, withoutHooks(r.command(ctx, "update-ref", "-m", "gate", heads+branch, "HEAD"))); err != nil {
+// Adopt puts the worktree on a branch, which moves to the present HEAD. No file changes.
+func (w Worktree) Adopt(ctx context.Context, branch string) error {
+	if _, err := output(ctx, withoutHooks(w.command(ctx, "update-ref", "-m", "gate", heads+branch, "HEAD"))); err != nil {
 		return err
 	}
-	_, err := r.run(ctx, "symbolic-ref", "HEAD", heads+branch)
+	_, err := w.run(ctx, "symbolic-ref", "HEAD", heads+branch)
 	return err
+}
+
+// Switch checks out a branch, and takes uncommitted changes along or fails.
+func (w Worktree) Switch(ctx context.Context, branch string) error {
+	_, err := output(ctx, withoutHooks(w.command(ctx, "switch", "--quiet", "--no-guess", branch)))
+	return err
+}
+
+// Nested lists the submodules and other repositories that are checked out inside the worktree.
+func (w Worktree) Nested(ctx context.Context) ([]string, error) {
+	entries, err := w.Tree(ctx, "HEAD")
+	var nested []string
+	for _, entry := range slices.DeleteFunc(entries, func(e Entry) bool { return e.Kind != Submodule }) {
+		if _, err := os.Stat(filepath.Join(w.Dir, entry.Path, ".git")); err == nil {
+			nested = append(nested, entry.Path)
+		}
+	}
+	return nested, err
 }
 
 // Snapshot returns a tree of the worktree's present files, and changes nothing in it.
-func (r Repo) Snapshot(ctx context.Context) (string, error) {
+func (w Worktree) Snapshot(ctx context.Context) (string, error) {
 	scratch, err := os.MkdirTemp("", "gate-index")
 	if err != nil {
 		return "", err
@@ -95,11 +109,37 @@ func (r Repo) Snapshot(ctx context.Context) (string, error) {
 	defer func() { _ = os.RemoveAll(scratch) }()
 	var tree []byte
 	for _, args := range [][]string{{"read-tree", "HEAD"}, {"add", "--all"}, {"write-tree"}} {
-		cmd := r.command(ctx, args...)
+		cmd := w.command(ctx, args...)
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
 		if tree, err = output(ctx, cmd); err != nil {
 			return "", err
 		}
 	}
 	return strings.TrimSpace(string(tree)), nil
+}
+
+// SetAside commits the worktree's present files under a ref of their own, which it returns.
+func (w Worktree) SetAside(ctx context.Context) (string, error) {
+	tree, err := w.Snapshot(ctx)
+	if err != nil {
+		return "", err
+	}
+	out, err := output(ctx, w.asAuthor(ctx, "commit-tree", "-p", "HEAD", "-m", "Set aside what changed during the checks", tree))
+	if err != nil {
+		return "", err
+	}
+	commit := strings.TrimSpace(string(out))
+	ref := "refs/gate/aside/" + commit[:12]
+	_, err = output(ctx, withoutHooks(w.command(ctx, "update-ref", ref, commit)))
+	return ref, err
+}
+
+// Delete removes untracked files.
+func (w Worktree) Delete(files []string) error {
+	for _, file := range files {
+		if err := os.RemoveAll(filepath.Join(w.Dir, file)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

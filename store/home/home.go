@@ -107,7 +107,10 @@ func (d Dir) Scratch(jobID string) string { return d.path("scratch", jobID) }
 func (d Dir) Lock(name string) string { return d.path("locks", name) }
 
 // Log is the transcript of a job, or the page server's output.
-func (d Dir) Log(name string) string { return d.path("logs", name+".log") }
+func (d Dir) Log(name string) string { return filepath.Join(d.LogDir(), name+".log") }
+
+// LogDir holds the logs.
+func (d Dir) LogDir() string { return d.path("logs") }
 
 // Artifact is a file that was submitted as evidence.
 func (d Dir) Artifact(evidenceID string) string { return d.path("artifacts", evidenceID) }

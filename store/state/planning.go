@@ -47,10 +47,17 @@ func (t *Tx) RequestsOfFeature(featureID string) ([]timeline.Request, error) {
 // UnfinishedPlans lists a project's accepted requests that have a step left to approve.
 func (t *Tx) UnfinishedPlans(projectID string) ([]timeline.Request, error) {
 	return Requests.where(t, `status = 'accepted' AND project = ? AND EXISTS (
-		SELECT 1 FROM nodes WHERE plan = requests.id AND status != 'approved' AND nodes.body ->> 'milestoneId' IS NOT NULL)`, projectID)
+		SELECT 1 FROM nodes WHERE plan = requests.id AND status != 'approved' 
+			AND nodes.body ->> 'milestoneId' IS NOT NULL AND nodes.body ->> 'withdrawn' IS NULL)`, projectID)
 }
 
 // ApprovedOn lists the approved steps of the plans that collect on a branch.
 func (t *Tx) ApprovedOn(branch string) ([]timeline.Node, error) {
 	return Nodes.where(t, "status = 'approved' AND plan IN (SELECT id FROM requests WHERE branch = ?)", branch)
+}
+
+// SuccessorsOf lists the accepted plans that re-ground one which collects on a branch.
+func (t *Tx) SuccessorsOf(branch string) ([]timeline.Request, error) {
+	return Requests.where(t, `status = 'accepted' AND branch != ?1 AND EXISTS (
+		SELECT 1 FROM json_each(requests.earlier) AS link JOIN requests AS old ON old.id = link.value WHERE old.branch = ?1)`, branch)
 }

@@ -60,12 +60,17 @@ func (t *Tx) HoldsInForce() (map[string]Hold, error) {
 	return holds, err
 }
 
-// Pending reports whether any decision or job is still to come.
-func (t *Tx) Pending() (pending bool, err error) {
-	err = t.tx.QueryRowContext(t.ctx, `SELECT
-		EXISTS (SELECT 1 FROM jobs) OR
-		EXISTS (SELECT 1 FROM runs WHERE active) OR
-		EXISTS (SELECT 1 FROM requests WHERE status IN ('drafting', 'proposed')) OR
-		EXISTS (SELECT 1 FROM nodes WHERE status = 'review')`).Scan(&pending)
-	return pending, err
+// Busy reports whether any job is under way or still to come.
+func (t *Tx) Busy() (bool, error) { return t.holds(busy) }
+
+// Pending reports whether any job or decision is.
+func (t *Tx) Pending() (bool, error) {
+	return t.holds(busy + ` OR EXISTS (SELECT 1 FROM requests WHERE status = 'proposed') OR EXISTS (SELECT 1 FROM nodes WHERE status = 'review')`)
+}
+
+const busy = `EXISTS (SELECT 1 FROM jobs) OR EXISTS (SELECT 1 FROM runs WHERE active) OR EXISTS (SELECT 1 FROM requests WHERE status = 'drafting')`
+
+func (t *Tx) holds(condition string) (holds bool, err error) {
+	err = t.tx.QueryRowContext(t.ctx, "SELECT "+condition).Scan(&holds)
+	return holds, err
 }

@@ -2,6 +2,8 @@ package attempt
 
 import (
 	"context"
+	"errors"
+	"log/slog"
 
 	"gate/domain/fault"
 	"gate/domain/timeline"
@@ -18,10 +20,45 @@ func Tip(ctx context.Context, p *project.Project, plan *timeline.Request) (strin
 	if _, err := p.Repo.Resolve(ctx, plan.Provenance.Commit); fault.Is(err, fault.NotFound) {
 		return "", fault.New(fault.Conflict, "the commit that the plan rests on is gone from the repository; call planning_reground")
 	}
-	if _, err := p.Repo.Swap(ctx, plan.Branch, "", plan.Provenance.Commit); err != nil {
+	if tip, err = Earned(ctx, p, plan.Branch, plan.Provenance.Commit); err != nil {
+		return "", err
+	}
+	if _, err := p.Repo.Swap(ctx, plan.Branch, "", tip); err != nil {
 		return "", err
 	}
 	return p.Repo.Tip(ctx, plan.Branch)
+}
+
+// Earned returns where a plan's branch belongs by Gate's own records: at its
+// last approved step, or at floor if that is later.
+func Earned(ctx context.Context, p *project.Project, branch, floor string) (string, error) {
+	approved, err := state.Get(ctx, p.State, func(tx *state.Tx) ([]string, error) { return approvedOn(tx, branch) })
+	if err != nil {
+		return "", err
+	}
+	latest, err := p.Repo.Beyond(ctx, floor, approved)
+	return append(latest, floor)[0], err
+}
+
+func approvedOn(tx *state.Tx, branch string) (commits []string, err error) {
+	steps, err := tx.ApprovedOn(branch)
+	for _, step := range steps {
+		commits = append(commits, step.Commit)
+	}
+	return commits, err
+}
+
+// PassOn carries work that has just landed to the plans that have taken its
+// plan's place. Their next step tries again, and has an agent for any conflict.
+func PassOn(ctx context.Context, p *project.Project, branch string) {
+	successors, err := state.Get(ctx, p.State, func(tx *state.Tx) ([]timeline.Request, error) { return tx.SuccessorsOf(branch) })
+	for i := range successors {
+		_, _, gatherErr := Gather(ctx, p, &successors[i], nil)
+		err = errors.Join(err, gatherErr)
+	}
+	if err != nil {
+		slog.Warn("approved work was not passed on", "cause", err)
+	}
 }
 
 // Gather puts approved work from elsewhere on a plan's branch: the given
@@ -35,9 +72,13 @@ func Gather(ctx context.Context, p *project.Project, plan *timeline.Request, com
 	if tip, err = Tip(ctx, p, plan); err != nil {
 		return "", nil, err
 	}
+	if plan.SourceType == timeline.FromMilestone {
+		// An expansion joins a branch that may be older than what it was grounded on.
+		inherited = append(inherited, plan.Provenance.Commit)
+	}
 	needed, err := p.Repo.Beyond(ctx, tip, append(inherited, commits...))
 	for _, commit := range needed {
-		merged, err := p.Repo.MergeCommits(ctx, tip, commit, "Merge the approved work of another plan")
+		merged, err := p.Repo.MergeCommits(ctx, tip, commit, "Merge the work that the plan builds on")
 		moved := false
 		if err == nil && merged != "" {
 			moved, err = Advance(ctx, p, plan.Branch, tip, merged)
@@ -61,13 +102,11 @@ func supersededWork(ctx context.Context, p *project.Project, plan *timeline.Requ
 			if err != nil {
 				return nil, err
 			}
-			approved, err := tx.ApprovedOn(old.Branch)
+			approved, err := approvedOn(tx, old.Branch)
 			if err != nil {
 				return nil, err
 			}
-			for _, step := range approved {
-				commits = append(commits, step.Commit)
-			}
+			commits = append(commits, approved...)
 		}
 		return commits, nil
 	})

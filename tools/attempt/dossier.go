@@ -20,6 +20,7 @@ type Dossier struct {
 	Evidence  []Exhibit
 	Questions []run.Question // that wait for an answer
 	Waiting   string         // why it is queued
+	Blocker   string         // why no attempt may follow one that failed
 }
 
 // An Exhibit is evidence, judged against the step's latest commit.
@@ -36,7 +37,11 @@ func Load(ctx context.Context, p *project.Project, runID string) (*Dossier, erro
 		if d.Run, err = state.Runs.In(tx, p.ID, runID); err != nil {
 			return err
 		}
-		latest, err = d.read(tx)
+		if latest, err = d.read(tx); err != nil || d.Step.Status != timeline.Failed && d.Step.Status != timeline.Cancelled {
+			return err
+		}
+		line, err := tx.Timeline(p.ID)
+		d.Blocker = Blocker(line, &d.Step, p.Config.Limits.Attempts)
 		return err
 	})
 	if err != nil {

@@ -31,7 +31,8 @@ func Move(tx *state.Tx, r *run.Run, status run.Status) error {
 	if err != nil {
 		return err
 	}
-	if r.Status = status; status.Ended() {
+	r.Status = status
+	if status.Ended() {
 		r.EndedAt = tx.Now
 		if err := expireQuestions(tx, r.ID); err != nil {
 			return err
@@ -43,7 +44,7 @@ func Move(tx *state.Tx, r *run.Run, status run.Status) error {
 	if err := tx.Record(r.ProjectID, "run."+string(status), r.ID, step.Key+": "+cmp.Or(r.Error, step.Title)); err != nil {
 		return err
 	}
-	if status == run.Failed || status == run.Cancelled {
+	if status == run.Failed {
 		step.Failures++
 	}
 	return MoveStep(tx, &step, r, r.StepStatus())
@@ -54,7 +55,8 @@ func MoveStep(tx *state.Tx, step *timeline.Node, r *run.Run, status timeline.Sta
 	if step.Status == status && step.RunID == r.ID {
 		return nil
 	}
-	if step.Status, step.RunID = status, r.ID; status == timeline.Approved {
+	step.Status, step.RunID = status, r.ID
+	if status == timeline.Approved {
 		step.Commit = r.Commit
 	}
 	if err := state.Nodes.Put(tx, *step); err != nil {
@@ -88,7 +90,7 @@ func Active(tx *state.Tx, id string) (run.Run, error) {
 func Blocker(line *timeline.Timeline, step *timeline.Node, maxAttempts int) string {
 	reason := line.Blocker(step)
 	if reason == "" && step.Failures >= maxAttempts {
-		return fmt.Sprintf("%d attempts have failed, which is limits.attempts in config.toml", step.Failures)
+		return fmt.Sprintf("%d attempts have failed (raise limits.attempts in config.toml, or re-ground its plan)", step.Failures)
 	}
 	return reason
 }
@@ -120,9 +122,11 @@ func Testify(tx *state.Tx, e *run.Evidence) error {
 	if err := state.Evidence.Put(tx, *e); err != nil {
 		return err
 	}
-	verdict := map[bool]string{true: "passed", false: "failed"}[e.Passed]
+	verdict := "failed"
 	if e.Source == run.ByAgent {
 		verdict = "submitted"
+	} else if e.Passed {
+		verdict = "passed"
 	}
 	return tx.Record(e.ProjectID, "evidence."+verdict, e.ID, cmp.Or(e.Command, "by the "+string(e.Source)))
 }

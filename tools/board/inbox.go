@@ -111,7 +111,7 @@ func (b *inbox) addSteps(tx *state.Tx) error {
 	line, lineErr := tx.Timeline(b.p.ID)
 	issues, issuesErr := state.Issues.Of(tx, b.p.ID)
 	for step := range line.Steps() {
-		if step.Status != timeline.Review && step.Status != timeline.Failed {
+		if step.Status != timeline.Review && (step.Status != timeline.Failed || step.Withdrawn != "") {
 			continue
 		}
 		r, err := state.Runs.Get(tx, step.RunID)

@@ -41,7 +41,7 @@ type issueUpdateInput struct {
 	IssueID string            `json:"issueId"`
 	Title   string            `json:"title,omitempty" jsonschema:"maxLength=500"`
 	Body    string            `json:"body,omitempty" jsonschema:"maxLength=20000"`
-	Status  board.IssueStatus `json:"status,omitempty" jsonschema:"enum=open,enum=in_progress,enum=closed"`
+	Status  board.IssueStatus `json:"status,omitempty"`
 	tool.Keyed
 }
 
@@ -58,7 +58,7 @@ func issueUpdate(ctx context.Context, c *tool.Command, in issueUpdateInput) (boa
 }
 
 type issueListInput struct {
-	Status board.IssueStatus `json:"status,omitempty" jsonschema:"enum=open,enum=in_progress,enum=closed"`
+	Status board.IssueStatus `json:"status,omitempty"`
 	tool.Paging
 	tool.InProject
 }

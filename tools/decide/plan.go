@@ -67,10 +67,14 @@ func (r *PlanReview) read(tx *state.Tx) (err error) {
 		return err
 	}
 	_, unmarked := state.AutoRuns.Get(tx, r.Request.ID)
-	if r.AutoRun = unmarked == nil; r.Request.Status == timeline.Proposed {
-		r.Replaced, r.Obstacle = r.Timeline.Replaced(r.Request.Nodes, r.Request.Target())
+	r.AutoRun = unmarked == nil
+	if r.Request.Status != timeline.Proposed {
+		return nil
 	}
-	return nil
+	related, err := tx.RequestsFor(r.Request.SourceID)
+	r.Replaced, r.Obstacle = r.Timeline.Replaced(r.Request.Nodes, r.Request.Target())
+	r.Obstacle = cmp.Or(r.Obstacle, r.Request.Overtaken(related))
+	return err
 }
 
 // Digest covers what a decision on the plan rests on.
@@ -100,6 +104,9 @@ func (r *PlanReview) Accept(ctx context.Context, digest string, autoRun bool) er
 	err := record(ctx, r.Project, func(tx *state.Tx) error {
 		if err := r.confirm(tx, digest); err != nil || r.Obstacle != nil {
 			return cmp.Or(err, r.Obstacle)
+		}
+		if err := proposal.Withdraw(tx, r.Timeline.Abandoned(r.Request.Nodes, r.Request.Target()), "a later plan has taken its place"); err != nil {
+			return err
 		}
 		for _, n := range r.Replaced {
 			if err := state.Nodes.Delete(tx, n.ID); err != nil {

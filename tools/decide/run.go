@@ -15,6 +15,8 @@ import (
 type RunReview struct {
 	*attempt.Dossier
 	Project *project.Project
+	// Edited says that the worktree has changed since the commit under review.
+	Edited bool
 }
 
 // ReviewRun gathers the review of a run.
@@ -24,7 +26,13 @@ func ReviewRun(ctx context.Context, host *project.Host, id string) (*RunReview, 
 		return nil, err
 	}
 	dossier, err := attempt.Load(ctx, p, id)
-	return &RunReview{dossier, p}, err
+	review := &RunReview{Dossier: dossier, Project: p}
+	if err == nil && review.Decidable() {
+		worktree := attempt.WorktreeOf(p, dossier.Step.ID)
+		now, gone := worktree.Checkout(ctx)
+		review.Edited = gone == nil && (now.Head != dossier.Run.Commit || !worktree.Clean(now))
+	}
+	return review, err
 }
 
 // Decidable reports whether the step waits for a decision on this run.
@@ -50,6 +58,7 @@ func (r *RunReview) confirm(tx *state.Tx, digest string) (err error) {
 // Approve puts the reviewed commit on the plan's branch. If that branch has
 // moved, a new run merges the two and checks them again first.
 func (r *RunReview) Approve(ctx context.Context, digest string) error {
+	defer attempt.PassOn(ctx, r.Project, r.Plan.Branch)
 	return record(ctx, r.Project, func(tx *state.Tx) error {
 		if err := r.confirm(tx, digest); err != nil {
 			return err
@@ -125,7 +134,7 @@ func (r *RunReview) RequestChanges(ctx context.Context, digest, words string) er
 		if err := tx.Record(r.Project.ID, "step.changes.requested", r.Step.ID, words); err != nil {
 			return err
 		}
-		if r.Plan.Agent.Name == "" {
+		if r.Plan.Agent.Name == "" || r.Step.Withdrawn != "" {
 			// Whoever claims it next is given the words.
 			return attempt.MoveStep(tx, &r.Step, &r.Run, timeline.Planned)
 		}

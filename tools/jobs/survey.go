@@ -51,8 +51,8 @@ func (r *reconciler) survey(tx *state.Tx) (*agenda, error) {
 		case waiting.Status == run.Claimed && tx.Now.After(waiting.ExpiresAt):
 			a.expired = append(a.expired, waiting)
 		case waiting.Status == run.Claimed || busy[waiting.StepID]:
-		case waiting.Attended() || a.admits(waiting.Provider):
-			// A caller who does the work itself is waiting, and starts no agent.
+		case waiting.Attended() || waiting.Endorsed != "" && a.free > 0 || a.admits(waiting.Provider):
+			// A caller who does the work itself is waiting, and a merge needs no agent unless it fails.
 			a.add(waiting)
 		}
 	}
@@ -94,7 +94,8 @@ func (a *agenda) addStepsOf(tx *state.Tx, line *timeline.Timeline, planID string
 	exhausted := true
 	for step := range line.Steps() {
 		if step.PlanID == planID && step.Status == timeline.Planned {
-			if exhausted = false; len(ready) < a.free && line.Blocker(step) == "" {
+			exhausted = false
+			if len(ready) < a.free && line.Blocker(step) == "" {
 				ready = append(ready, step)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"gate/domain/fault"
+	"gate/domain/text"
 	"gate/domain/timeline"
 	"gate/store/proc"
 	"gate/store/state"
@@ -132,15 +133,20 @@ func inUse(ctx context.Context, worktree *attempt.Worktree, step *timeline.Node)
 	if !worktree.Ready {
 		return "", nil
 	}
-	switch checkout, err := worktree.Checkout(ctx); {
-	case err != nil:
+	checkout, err := worktree.Checkout(ctx)
+	if err != nil {
 		return "", err
-	case !worktree.Clean(checkout):
-		return "it has uncommitted work of " + step.Key, nil
-	case checkout.Branch != attempt.BranchOf(step):
-		return "it was switched to " + checkout.Branch, nil
 	}
-	return "", nil
+	nested, err := worktree.Nested(ctx)
+	switch unsaved := append(worktree.Stranded(checkout, step.Files), nested...); {
+	case !worktree.Clean(checkout):
+		return "it has uncommitted work of " + step.Key, err
+	case len(unsaved) > 0:
+		return "it has what git ignores or keeps in another repository: " + text.List(unsaved, 5), err
+	case checkout.Branch != attempt.BranchOf(step):
+		return "it was switched to " + checkout.Branch, err
+	}
+	return "", err
 }
 
 func (s *Sweep) branch(ctx context.Context, p *project.Project, step *timeline.Node, planBranch string) error {
@@ -159,7 +165,7 @@ func (s *Sweep) branch(ctx context.Context, p *project.Project, step *timeline.N
 		return errors.Join(err, dirErr)
 	case !saved:
 		s.keep("branch "+branch, "it has commits of "+step.Key+" that are nowhere else")
-	case dir != "" && filepath.Base(dir) != step.ID:
+	case dir != "" && (!s.DryRun || filepath.Base(dir) != step.ID):
 		s.keep("branch "+branch, "it is checked out at "+dir)
 	default:
 		return s.remove("branch "+branch, func() error {
@@ -172,7 +178,7 @@ func (s *Sweep) branch(ctx context.Context, p *project.Project, step *timeline.N
 
 // leftovers removes the old transcripts and the locks of jobs that have ended.
 func (s *Sweep) leftovers(tx *state.Tx, host *project.Host) error {
-	logs, err := os.ReadDir(filepath.Dir(host.Home.Log("any")))
+	logs, err := os.ReadDir(host.Home.LogDir())
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
 	}

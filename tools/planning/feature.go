@@ -35,7 +35,7 @@ type featureUpdateInput struct {
 	FeatureID string              `json:"featureId"`
 	Title     string              `json:"title,omitempty" jsonschema:"maxLength=500"`
 	Intent    string              `json:"intent,omitempty" jsonschema:"maxLength=20000"`
-	Status    board.FeatureStatus `json:"status,omitempty" jsonschema:"enum=idea,enum=planning,enum=approved,enum=in_progress,enum=blocked,enum=review,enum=complete,enum=cancelled"`
+	Status    board.FeatureStatus `json:"status,omitempty"`
 	tool.Keyed
 }
 
@@ -61,7 +61,7 @@ func featureUpdate(ctx context.Context, c *tool.Command, in featureUpdateInput) 
 }
 
 type featureListInput struct {
-	Status board.FeatureStatus `json:"status,omitempty" jsonschema:"enum=idea,enum=planning,enum=approved,enum=in_progress,enum=blocked,enum=review,enum=complete,enum=cancelled"`
+	Status board.FeatureStatus `json:"status,omitempty"`
 	tool.Paging
 	tool.InProject
 }

@@ -2,11 +2,11 @@
 package planning
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
-	"gate/domain/fault"
 	"gate/domain/timeline"
 	"gate/store/state"
 	"gate/tools/tool"
@@ -108,13 +108,8 @@ func planningReground(ctx context.Context, c *tool.Command, in regroundInput) (R
 		if old.SourceType == timeline.FromMilestone {
 			r.Branch = old.Branch
 		}
-		successors, err := tx.RequestsFor(old.SourceID)
-		for _, successor := range successors {
-			if successor.Status == timeline.Accepted && successor.Replaces(old.ID) {
-				err = fault.New(fault.Conflict, "the accepted plan %s has superseded that one; re-ground it instead", successor.ID)
-			}
-		}
-		return r, err
+		related, err := tx.RequestsFor(old.SourceID)
+		return r, cmp.Or(err, r.Overtaken(related))
 	})
 }
 

@@ -39,8 +39,7 @@ func (in proposing) Vet(faults []schema.Fault) error {
 		}
 		problems = append(problems, f.String())
 	}
-	_, err := timeline.New(nil).Draft(*cmp.Or(in.Plan, &timeline.Plan{}), timeline.Target{}, state.NewID, problems...)
-	return err
+	return timeline.Vet(*cmp.Or(in.Plan, &timeline.Plan{}), problems)
 }
 
 // maxQueryBytes bounds the part of a goal that finds the capsule's files.

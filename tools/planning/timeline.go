@@ -53,6 +53,7 @@ type Step struct {
 	Files       []string         `json:"files"`
 	Gates       []timeline.Check `json:"gates"`
 	Locked      bool             `json:"locked,omitempty"`
+	Withdrawn   bool             `json:"withdrawn,omitempty"` // nobody waits for it any more
 }
 
 func timelineGet(ctx context.Context, p *project.Project, in timelineInput) (Timeline, error) {
@@ -93,7 +94,7 @@ func timelineGet(ctx context.Context, p *project.Project, in timelineInput) (Tim
 func stepOf(line *timeline.Timeline, n *timeline.Node, maxAttempts int) Step {
 	step := Step{
 		ID: n.ID, Key: n.Key, Title: n.Title, Status: line.Status(n), MilestoneID: n.MilestoneID, PlanningID: n.PlanID,
-		RunID: n.RunID, DependsOn: n.DependsOn, Files: n.Files, Gates: n.Gates, Locked: line.IsLocked(n),
+		RunID: n.RunID, DependsOn: n.DependsOn, Files: n.Files, Gates: n.Gates, Locked: line.IsLocked(n), Withdrawn: n.Withdrawn != "",
 	}
 	if step.Status == timeline.Planned || step.Status == timeline.Failed || step.Status == timeline.Cancelled {
 		step.BlockedBy = attempt.Blocker(line, n, maxAttempts)
@@ -122,22 +123,27 @@ func milestonesOf(tx *state.Tx, line *timeline.Timeline, wanted func(*timeline.N
 }
 
 func nextForSteps(steps []Step) string {
+	steps = slices.DeleteFunc(slices.Clone(steps), func(s Step) bool { return s.Withdrawn })
 	for _, advice := range []struct {
 		status timeline.Status
-		format string
+		words  string
 	}{
-		{timeline.Review, "%s waits for the human: run_get gives its reviewUrl."},
-		{timeline.Failed, "%s failed: run_get says why, and step_start tries again."},
-		{timeline.Running, "%s is running: run_get waits for it."},
-		{timeline.Ready, "%s is ready: call step_start, or step_claim to do it yourself."},
-		{timeline.Cancelled, "%s was cancelled: step_start continues it."},
+		{timeline.Review, "waits for the human: run_get gives its reviewUrl."},
+		{timeline.Failed, "failed: run_get says why, and step_start tries again."},
+		{timeline.Running, "is running: run_get waits for it."},
+		{timeline.Ready, "is ready: call step_start, or step_claim to do it yourself."},
+		{timeline.Cancelled, "was cancelled: step_start continues it."},
+		{timeline.Planned, "is planned."},
 	} {
-		if i := slices.IndexFunc(steps, func(s Step) bool { return s.Status == advice.status }); i >= 0 {
-			return fmt.Sprintf(advice.format, steps[i].Key)
+		i := slices.IndexFunc(steps, func(s Step) bool { return s.Status == advice.status })
+		if i >= 0 && steps[i].BlockedBy != "" {
+			return fmt.Sprintf("%s may not start, because %s.", steps[i].Key, steps[i].BlockedBy)
+		} else if i >= 0 {
+			return steps[i].Key + " " + advice.words
 		}
 	}
 	if len(steps) == 0 {
-		return "Nothing is accepted yet. Propose a plan with timeline_draft."
+		return "There is no step to do. Propose a plan with timeline_draft."
 	}
-	return "Every step is approved. The human merges the plan's branch."
+	return "Every step that is still wanted is approved. The human merges the plan's branch."
 }

@@ -2,6 +2,7 @@ package project
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 
 	"gate/domain/fault"
@@ -58,8 +59,17 @@ func movedOrNew(ctx context.Context, tx *state.Tx, repo git.Repo) (state.Project
 			continue
 		}
 		if _, err := repo.Resolve(ctx, record.Commit); err == nil {
-			return record, nil
+			return record, stopAutoRuns(tx, record.ID)
 		}
 	}
 	return state.Project{ID: state.NewID(idPrefix), CreatedAt: tx.Now}, err
+}
+
+// stopAutoRuns keeps plans from starting unasked in what may be only another clone.
+func stopAutoRuns(tx *state.Tx, projectID string) error {
+	marks, err := state.AutoRuns.Of(tx, projectID)
+	for _, mark := range marks {
+		err = errors.Join(err, state.AutoRuns.Delete(tx, mark.ID))
+	}
+	return err
 }

@@ -1,6 +1,7 @@
 package proposal
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,7 +11,7 @@ import (
 )
 
 // MoveFeature gives a feature a status. The end of its life also ends its open
-// requests, and its steps no longer start by themselves.
+// requests, and withdraws its steps.
 func MoveFeature(tx *state.Tx, feature *board.Feature, status board.FeatureStatus) error {
 	if feature.Status == status {
 		return nil
@@ -23,19 +24,54 @@ func MoveFeature(tx *state.Tx, feature *board.Feature, status board.FeatureStatu
 	if err := tx.Record(feature.ProjectID, "feature.status.updated", feature.ID, summary); err != nil || !feature.Final() {
 		return err
 	}
+	return withdrawFeature(tx, feature)
+}
+
+func withdrawFeature(tx *state.Tx, feature *board.Feature) error {
 	requests, err := tx.RequestsOfFeature(feature.ID)
+	if err != nil {
+		return err
+	}
 	for _, r := range requests {
-		if err := state.AutoRuns.Delete(tx, r.ID); err != nil {
-			return err
-		}
 		if r.Open() {
-			r.Status, r.Error = timeline.Rejected, fmt.Sprintf("Its feature is %s.", status)
+			r.Status, r.Error = timeline.Rejected, fmt.Sprintf("Its feature is %s.", feature.Status)
 			if err := Save(tx, r, "planning.rejected"); err != nil {
 				return err
 			}
 		}
 	}
-	return err
+	_, steps, err := stepsOfFeature(tx, feature, requests)
+	if err != nil {
+		return err
+	}
+	return Withdraw(tx, steps, "its feature is "+string(feature.Status))
+}
+
+// Withdraw keeps those of the steps that are not approved from starting again, and says why.
+func Withdraw(tx *state.Tx, steps []*timeline.Node, reason string) error {
+	for _, step := range steps {
+		if step.Status == timeline.Approved || step.Withdrawn != "" {
+			continue
+		}
+		step.Withdrawn = reason
+		if step.Status == timeline.Planned {
+			step.Status = timeline.Cancelled
+		}
+		if err := errors.Join(state.Nodes.Put(tx, *step), tx.Record(step.ProjectID, "step.withdrawn", step.ID, step.Key+": "+reason)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func stepsOfFeature(tx *state.Tx, feature *board.Feature, requests []timeline.Request) (line *timeline.Timeline, steps []*timeline.Node, err error) {
+	line, err = tx.Timeline(feature.ProjectID)
+	for step := range line.Steps() {
+		if slices.ContainsFunc(requests, func(r timeline.Request) bool { return r.ID == step.PlanID }) {
+			steps = append(steps, step)
+		}
+	}
+	return line, steps, err
 }
 
 // FollowWork moves a feature, if one is named, to where its accepted steps are.
@@ -51,23 +87,9 @@ func FollowWork(tx *state.Tx, featureID string) error {
 	if err != nil {
 		return err
 	}
-	line, err := tx.Timeline(feature.ProjectID)
+	line, steps, err := stepsOfFeature(tx, &feature, requests)
 	if err != nil {
 		return err
-	}
-	var plans, superseded []string
-	for _, r := range requests {
-		if r.Status == timeline.Accepted {
-			plans, superseded = append(plans, r.ID), append(superseded, r.Supersedes...)
-		}
-	}
-	var steps []*timeline.Node
-	for step := range line.Steps() {
-		// What a superseded plan gave up on holds nothing back.
-		abandoned := slices.Contains(superseded, step.PlanID) && (step.Status == timeline.Failed || step.Status == timeline.Cancelled)
-		if slices.Contains(plans, step.PlanID) && !abandoned {
-			steps = append(steps, step)
-		}
 	}
 	return MoveFeature(tx, &feature, board.StatusOfWork(line.Summary(steps)))
 }

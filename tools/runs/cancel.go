@@ -32,11 +32,12 @@ func stepCancel(ctx context.Context, c *tool.Command, in cancelInput) (Result, e
 	if err != nil {
 		return cancelled, err
 	}
-	if cancelled.Status == run.Cancelled {
-		for deadline := time.Now().Add(cancelGrace); proc.Held(c.Host.Home.Lock(in.RunID)) && time.Now().Before(deadline); {
-			time.Sleep(20 * time.Millisecond)
+	// A worker that has let go of its lock has cleaned up, and may be launching other jobs.
+	for start := time.Now(); cancelled.Status == run.Cancelled && proc.Held(c.Host.Home.Lock(in.RunID)); time.Sleep(20 * time.Millisecond) {
+		if time.Since(start) > cancelGrace {
+			jobs.Kill(in.RunID)
+			break
 		}
-		jobs.Kill(in.RunID)
 	}
 	jobs.Settle(ctx, c.Project)
 	return await(ctx, c.Project, in.RunID, 0)

@@ -61,7 +61,7 @@ func submitEvidence(ctx context.Context, c *tool.Command, in evidenceInput) (res
 	if !worktree.Ready {
 		return result, fault.New(fault.Conflict, "%s has no worktree; call step_start or step_claim first", step.Key)
 	}
-	if err := bind(ctx, &e, worktree.Repo, in.Commit); err != nil {
+	if err := bind(ctx, &e, worktree.Worktree, in.Commit); err != nil {
 		return result, err
 	}
 	if in.Artifact != "" {
@@ -115,7 +115,7 @@ func scopeOf(files []string, step *timeline.Node) (timeline.Scope, error) {
 }
 
 // bind ties evidence to a commit and, if it speaks of the worktree as it is, to that content.
-func bind(ctx context.Context, e *run.Evidence, worktree git.Repo, commit string) (err error) {
+func bind(ctx context.Context, e *run.Evidence, worktree git.Worktree, commit string) (err error) {
 	if commit != "" {
 		e.Commit, err = worktree.Resolve(ctx, commit)
 		return err

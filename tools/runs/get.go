@@ -139,6 +139,8 @@ func nextFor(d *attempt.Dossier) string {
 		return "The step waits for the human. Show them reviewUrl."
 	case d.Step.Status == timeline.Approved:
 		return fmt.Sprintf("The step is approved and on %s. timeline_get shows what is left.", d.Plan.Branch)
+	case d.Blocker != "":
+		return fmt.Sprintf("See error. The step may not start again, because %s.", d.Blocker)
 	case r.Feedback != "":
 		return "The human asked for changes; see feedback. Call step_claim to make them."
 	}

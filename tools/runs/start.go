@@ -6,6 +6,7 @@ import (
 
 	"gate/domain/fault"
 	"gate/domain/run"
+	"gate/domain/text"
 	"gate/domain/timeline"
 	"gate/store/state"
 	"gate/tools/attempt"
@@ -42,6 +43,7 @@ func stepStart(ctx context.Context, c *tool.Command, in startInput) (startResult
 		if err != nil {
 			return result, err
 		}
+		var agentless []string
 		plans := map[string]*timeline.Request{}
 		for _, step := range steps {
 			if plans[step.PlanID] == nil {
@@ -53,8 +55,8 @@ func stepStart(ctx context.Context, c *tool.Command, in startInput) (startResult
 			}
 			plan := plans[step.PlanID]
 			if plan.Agent.Name == "" {
-				return result, fault.New(fault.ProviderUnavailable,
-					"no agent was installed when the plan of %s was accepted; do the step yourself with step_claim, or install one and call planning_reground", step.Key)
+				agentless = append(agentless, step.Key)
+				continue
 			}
 			r := attempt.New(tx, plan, step, plan.Agent.Name)
 			if err := attempt.Move(tx, &r, run.Queued); err != nil {
@@ -62,12 +64,23 @@ func stepStart(ctx context.Context, c *tool.Command, in startInput) (startResult
 			}
 			result.Runs = append(result.Runs, startedRun{r.ID, step.ID, step.Key, r.Status, page.Run(r.ID)})
 		}
-		result.Runs, result.Cut = tool.Page(result.Runs, tool.Paging{})
-		if result.Next = fmt.Sprintf("Queued %d. Follow with run_get or timeline_get.", len(steps)); len(steps) == 0 {
-			result.Next = "No step is ready. timeline_get says what each waits for; a failed one needs its stepId."
-		}
-		return result, nil
+		return summarise(result.Runs, agentless)
 	})
+}
+
+func summarise(started []startedRun, agentless []string) (result startResult, err error) {
+	result.Runs, result.Cut = tool.Page(started, tool.Paging{})
+	result.Next = fmt.Sprintf("Queued %d. Follow with run_get or timeline_get.", len(started))
+	advice := "no agent was installed when the plan of " + text.List(agentless, 5) + " was accepted; use step_claim, or install one and call planning_reground"
+	switch {
+	case len(started) == 0 && len(agentless) > 0:
+		return result, fault.New(fault.ProviderUnavailable, "%s", advice)
+	case len(started) == 0:
+		result.Next = "No step is ready. timeline_get says what each waits for; a failed one needs its stepId."
+	case len(agentless) > 0:
+		result.Next += " But " + advice + "."
+	}
+	return result, nil
 }
 
 // stepsToStart returns the named step if it may start, or without a name every ready one.

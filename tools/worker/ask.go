@@ -18,6 +18,7 @@ import (
 
 const (
 	briefCapsuleTokens = 6000
+	maxStepsBefore     = 20
 	maxSummaryBytes    = 4000
 )
 
@@ -46,8 +47,9 @@ func (j *stepJob) ask(ctx context.Context, problem prompt.Problem) error {
 	go func() {
 		defer close(saved)
 		for last := j.agent.total(); sleep(turn, 5*pollInterval); {
-			if now := j.agent.total(); now.Usage != last.Usage || now.SessionID != last.SessionID {
-				last, _ = now, j.saveTally(ctx, "") // the next save tries again
+			now := j.agent.total()
+			if (now.Usage != last.Usage || now.SessionID != last.SessionID) && j.saveTally(ctx, "") == nil {
+				last = now
 			}
 		}
 	}()
@@ -97,7 +99,7 @@ func (j *stepJob) brief(ctx context.Context, problem prompt.Problem) (prompt.Bri
 	brief := prompt.Brief{Goal: j.plan.Goal, Step: j.step, Problem: problem, Attended: j.run.Attended()}
 	err := j.p.State.Read(ctx, func(tx *state.Tx) error {
 		before := j.line.Prerequisites(j.step)
-		for _, step := range before[max(0, len(before)-maxListed/5):] {
+		for _, step := range before[max(0, len(before)-maxStepsBefore):] {
 			r, err := state.Runs.Get(tx, step.RunID)
 			if err != nil {
 				return err

@@ -1,15 +1,19 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"gate/domain/fault"
 	"gate/domain/prompt"
 	"gate/domain/text"
 	"gate/store/git"
+	"gate/tools/attempt"
 )
 
 // commitWork commits whatever is in the worktree, on the step's own branch.
@@ -17,11 +21,8 @@ func (j *stepJob) commitWork(ctx context.Context) (problem prompt.Problem, err e
 	if _, err := os.Stat(j.tree.Dir); err != nil {
 		return problem, fault.New(fault.Conflict, "the worktree has vanished; call step_start, which makes it again from the step's branch")
 	}
-	checkout, err := j.tree.Checkout(ctx)
+	checkout, err := j.checkout(ctx)
 	if err != nil {
-		return problem, err
-	}
-	if err := j.returnToBranch(ctx, checkout); err != nil {
 		return problem, err
 	}
 	if problem.Conflicts, err = j.tree.Unresolved(ctx); err != nil || problem.Exists() || j.tree.Clean(checkout) {
@@ -35,18 +36,47 @@ func (j *stepJob) commitWork(ctx context.Context) (problem prompt.Problem, err e
 			return problem, err
 		}
 	}
-	return j.commit(ctx, text.Line(j.step.Title))
+	message := cmp.Or(j.p.Settings().CommitMessage, "{title}")
+	return j.commit(ctx, strings.NewReplacer("{title}", text.Line(j.step.Title), "{key}", j.step.Key).Replace(message))
 }
 
-// returnToBranch keeps Gate from committing on a branch that somebody switched to.
-func (j *stepJob) returnToBranch(ctx context.Context, checkout git.Checkout) error {
-	if checkout.Branch == j.run.Branch {
-		return nil
+// checkout reads the worktree, once it is on the step's branch: Gate commits on no other.
+func (j *stepJob) checkout(ctx context.Context) (git.Changes, error) {
+	now, err := j.tree.Checkout(ctx)
+	if err != nil || now.Branch == j.run.Branch {
+		return now, err
 	}
-	if err := j.notice(ctx, "The worktree was switched to %s. Its work went back to the step's branch.", checkout.Branch); err != nil {
+	if err := j.returnToBranch(ctx, now); err != nil {
+		return now, err
+	}
+	if now.Branch == j.plan.Branch {
+		// Commits made there were never checked.
+		earned, err := attempt.Earned(ctx, j.p, j.plan.Branch, j.base)
+		if err == nil {
+			_, err = j.p.Repo.Swap(ctx, j.plan.Branch, now.Head, earned)
+		}
+		if err != nil {
+			return now, err
+		}
+	}
+	return j.tree.Checkout(ctx)
+}
+
+func (j *stepJob) returnToBranch(ctx context.Context, now git.Changes) error {
+	tip, err := j.tree.Tip(ctx, j.run.Branch)
+	continues := tip == ""
+	if err == nil && !continues {
+		continues, err = j.tree.Contains(ctx, now.Head, tip)
+	}
+	switch {
+	case err != nil:
 		return err
+	case continues:
+		return errors.Join(j.notice(ctx, "The worktree was switched to %s. Its work went back to the step's branch.", now.Branch), j.tree.Adopt(ctx, j.run.Branch))
+	case j.tree.Switch(ctx, j.run.Branch) != nil:
+		return fault.New(fault.Conflict, "the worktree was switched to %s and has changes; put %s back on %s, and start the step again", now.Branch, j.tree.Dir, j.run.Branch)
 	}
-	return j.tree.ReturnTo(ctx, j.run.Branch)
+	return j.notice(ctx, "The worktree was switched to %s (%.12s), which lacks the step's work, and was switched back.", now.Branch, now.Head)
 }
 
 func (j *stepJob) commit(ctx context.Context, subject string) (problem prompt.Problem, err error) {
@@ -73,7 +103,7 @@ func (j *stepJob) mergeIn(ctx context.Context, tip string) (problem prompt.Probl
 	missing, err := j.tree.Beyond(ctx, "HEAD", append([]string{tip}, j.needs...))
 	for _, commit := range missing {
 		j.log.note("Merging approved work (%.12s).", commit)
-		if problem.Conflicts, err = j.tree.StartMerge(ctx, commit); err != nil || problem.Exists() {
+		if problem.Conflicts, err = j.startMerge(ctx, commit); err != nil || problem.Exists() {
 			return problem, err
 		}
 		if problem, err = j.commit(ctx, "Merge approved work into "+j.step.Key); err != nil || problem.Exists() {
@@ -81,4 +111,20 @@ func (j *stepJob) mergeIn(ctx context.Context, tip string) (problem prompt.Probl
 		}
 	}
 	return problem, err
+}
+
+// startMerge returns the conflicts. Where git leaves no markers, Gate cannot tell whether the agent resolved one.
+func (j *stepJob) startMerge(ctx context.Context, commit string) ([]string, error) {
+	ctx, cancel := j.within(ctx, "merging")
+	defer cancel()
+	conflicts, err := j.tree.StartMerge(ctx, commit)
+	if err != nil || len(conflicts) == 0 {
+		return nil, err
+	}
+	marked, err := j.tree.Unresolved(ctx)
+	unmarked := slices.DeleteFunc(slices.Clone(conflicts), func(file string) bool { return slices.Contains(marked, file) })
+	if err == nil && len(unmarked) > 0 {
+		err = j.doubt(ctx, "Approved work also changed or deleted "+text.List(unmarked, 10)+", which git cannot merge. See that the right side was kept.")
+	}
+	return conflicts, err
 }

@@ -55,6 +55,9 @@ func converse(ctx context.Context, p *project.Project, log *transcript, request 
 
 // say runs one turn.
 func (c *conversation) say(ctx context.Context, prompt string) (string, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, c.limits.Turn.Duration(), fault.New(fault.BudgetExceeded,
+		"the agent's turn took more than %d seconds; start a new attempt, or raise limits.turn_seconds", c.limits.Turn))
+	defer cancel()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	if err := c.begin(stop); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"time"
 
 	"gate/domain/agent"
 	"gate/domain/run"
@@ -75,15 +76,8 @@ func (d doorkeeper) hold(ctx context.Context, request agent.Permission) (agent.V
 		return tx.Record(d.p.ID, "permission.held", d.runID, question.Title)
 	})
 	d.log.note("Waiting for the human to allow %q at %s", cmp.Or(question.Command, question.Title), d.p.Host.Page(ctx).Run(d.runID))
-	for id := question.ID; err == nil && question.Answer == ""; {
-		abandoned := !sleep(ctx, pollInterval)
-		err = d.p.State.Write(context.WithoutCancel(ctx), func(tx *state.Tx) (err error) {
-			if question, err = state.Questions.Get(tx, id); err != nil || question.Answer != "" || !abandoned && tx.Now.Before(question.ExpiresAt) {
-				return err
-			}
-			question.Answer = run.Expired
-			return attempt.Answer(tx, question, run.Expired)
-		})
+	if err == nil {
+		question, err = d.awaitAnswer(ctx, question)
 	}
 	switch {
 	case err != nil:
@@ -92,4 +86,21 @@ func (d doorkeeper) hold(ctx context.Context, request agent.Permission) (agent.V
 		return agent.Allow, ""
 	}
 	return agent.Refuse, "the request was " + string(question.Answer)
+}
+
+func (d doorkeeper) awaitAnswer(ctx context.Context, asked run.Question) (run.Question, error) {
+	read := func(tx *state.Tx) (run.Question, error) { return state.Questions.Get(tx, asked.ID) }
+	for time.Now().Before(asked.ExpiresAt) && sleep(ctx, pollInterval) {
+		if question, err := state.Get(ctx, d.p.State, read); err == nil && question.Answer != "" {
+			return question, nil
+		}
+	}
+	return state.Change(context.WithoutCancel(ctx), d.p.State, func(tx *state.Tx) (run.Question, error) {
+		question, err := read(tx)
+		if err != nil || question.Answer != "" {
+			return question, err
+		}
+		question.Answer = run.Expired
+		return question, attempt.Answer(tx, question, run.Expired)
+	})
 }

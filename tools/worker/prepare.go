@@ -3,9 +3,6 @@ package worker
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"gate/domain/fault"
@@ -30,17 +27,40 @@ func (j *stepJob) prepare(ctx context.Context) (err error) {
 	if j.base, j.needs, err = attempt.Gather(ctx, j.p, &j.plan, earlier); err != nil {
 		return err
 	}
-	if j.tree = attempt.WorktreeOf(j.p, j.step.ID); j.tree.Ready {
-		err = j.tree.Recover(ctx, j.p.Repo, j.run.Branch)
+	j.tree = attempt.WorktreeOf(j.p, j.step.ID)
+	if j.tree.Ready {
+		err = j.takeUp(ctx)
 	} else if err = j.create(ctx); err != nil {
 		j.removeStrayBranch(context.WithoutCancel(ctx))
+	}
+	if err == nil && len(j.parent.Review) == 0 {
+		err = j.doubt(ctx, j.parent.Doubts...)
 	}
 	if err != nil || j.run.Endorsed == "" {
 		return err
 	}
 	checkout, err := j.tree.Checkout(ctx)
-	j.endorsed = checkout.Commit == j.run.Endorsed && j.tree.Clean(checkout)
+	j.endorsed = checkout.Head == j.run.Endorsed && j.tree.Clean(checkout)
 	return err
+}
+
+func (j *stepJob) takeUp(ctx context.Context) error {
+	if err := j.tree.Recover(j.run.Branch); err != nil {
+		return fault.New(fault.Conflict, "git no longer knows the worktree (%w); save what you need from %s, delete it, and start the step again", err, j.tree.Dir)
+	}
+	checkout, err := j.checkout(ctx)
+	if err != nil || !j.parent.Littered || j.run.Status == run.Checking {
+		return err
+	}
+	// The last attempt ended during a check. What lies in the step's own files may be somebody's work since.
+	leavings := j.step.Files.Outside(j.tree.Own(checkout))
+	if len(leavings) == 0 {
+		return nil
+	}
+	if err := j.setAside(ctx); err != nil {
+		return err
+	}
+	return j.tree.Delete(leavings)
 }
 
 func (j *stepJob) warnOfDrift(ctx context.Context) error {
@@ -56,7 +76,9 @@ func (j *stepJob) warnOfDrift(ctx context.Context) error {
 }
 
 func (j *stepJob) create(ctx context.Context) error {
-	if err := j.tree.Create(ctx, j.p, j.run.Branch, j.base); err != nil {
+	bounded, cancel := j.within(ctx, "checking out the worktree")
+	defer cancel()
+	if err := j.tree.Create(bounded, j.p, j.run.Branch, j.base); err != nil {
 		return err
 	}
 	settings := j.p.Settings()
@@ -81,58 +103,13 @@ func (j *stepJob) create(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if checkout.Modified {
+	if checkout.Modified() {
 		// A rewritten lock file, say, would otherwise pass for the step's work.
 		if err := errors.Join(j.tree.Restore(ctx, "HEAD"), j.notice(ctx, "The setup command changed tracked files, which were restored.")); err != nil {
 			return err
 		}
 	}
-	return j.tree.MarkReady(append(foreign, checkout.Untracked...))
-}
-
-// copyIn copies the files that git does not carry, and returns those that it copied.
-func (j *stepJob) copyIn(ctx context.Context, names []string) (copied []string, err error) {
-	// A root keeps a link in the repository from leading the copy elsewhere.
-	root, err := os.OpenRoot(j.tree.Dir)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	for _, name := range names {
-		name = filepath.Clean(name)
-		if _, err := root.Lstat(name); err == nil {
-			continue // git has brought it
-		}
-		switch err := copyPath(root, name, filepath.Join(j.p.Root, name)); {
-		case errors.Is(err, fs.ErrNotExist):
-			if err := j.notice(ctx, "%s is in the copy list, but not in the checkout.", name); err != nil {
-				return nil, err
-			}
-		case err != nil:
-			return nil, fault.New(fault.SetupFailed, "copy %s: %w; correct the copy list in config.toml", name, err)
-		default:
-			copied = append(copied, filepath.ToSlash(name))
-		}
-	}
-	return copied, nil
-}
-
-func copyPath(root *os.Root, name, source string) error {
-	info, err := os.Stat(source)
-	if err != nil {
-		return err
-	}
-	if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
-		return err
-	}
-	if info.IsDir() {
-		return os.CopyFS(filepath.Join(root.Name(), name), os.DirFS(source))
-	}
-	content, err := os.ReadFile(source)
-	if err != nil {
-		return err
-	}
-	return root.WriteFile(name, content, info.Mode().Perm())
+	return j.tree.MarkReady(slices.Concat(foreign, checkout.Untracked, checkout.Ignored))
 }
 
 // removeStrayBranch takes back the branch of a worktree that never came to be, if it holds no work.
@@ -152,7 +129,7 @@ func (j *stepJob) catchUp(ctx context.Context) (problem prompt.Problem, err erro
 	if err != nil {
 		return problem, err
 	}
-	if j.tree.Clean(checkout) && checkout.Branch == j.run.Branch {
+	if j.tree.Clean(checkout) {
 		problem, err = j.mergeIn(ctx, j.base)
 	} else {
 		problem.Conflicts, err = j.tree.Unresolved(ctx)
@@ -163,7 +140,7 @@ func (j *stepJob) catchUp(ctx context.Context) (problem prompt.Problem, err erro
 	return problem, j.p.State.Read(ctx, func(tx *state.Tx) error {
 		evidence, err := tx.EvidenceOfStep(j.step.ID)
 		problem.Checks = slices.DeleteFunc(evidence, func(e run.Evidence) bool {
-			return e.Source != run.ByGate || e.Passed || e.RunID != j.run.ParentID || e.Commit != checkout.Commit
+			return e.Source != run.ByGate || e.Passed || e.RunID != j.run.ParentID || e.Commit != checkout.Head
 		})
 		problem.Checks = problem.Checks[max(0, len(problem.Checks)-1):]
 		return err

@@ -20,12 +20,13 @@ import (
 
 // A stepJob is one attempt at a step.
 type stepJob struct {
-	p    *project.Project
-	log  *transcript
-	run  run.Run
-	plan timeline.Request
-	line *timeline.Timeline
-	step *timeline.Node
+	p      *project.Project
+	log    *transcript
+	run    run.Run
+	parent run.Run // zero for a first attempt
+	plan   timeline.Request
+	line   *timeline.Timeline
+	step   *timeline.Node
 
 	tree     attempt.Worktree
 	base     string   // the tip of the plan's branch when the attempt began
@@ -60,6 +61,11 @@ func (j *stepJob) load(tx *state.Tx, runID string) (err error) {
 	}
 	if j.plan, err = state.Requests.Get(tx, j.run.PlanID); err != nil {
 		return err
+	}
+	if j.run.ParentID != "" {
+		if j.parent, err = state.Runs.Get(tx, j.run.ParentID); err != nil {
+			return err
+		}
 	}
 	j.line, err = tx.Timeline(j.p.ID)
 	j.step = j.line.Node(j.run.StepID)
@@ -118,11 +124,13 @@ func (j *stepJob) update(ctx context.Context, status run.Status, change func(*st
 	})
 }
 
-// maxListed bounds the lists that go into a prompt or a run's record.
-const maxListed = 100
+const (
+	maxListed  = 100 // of steps in a prompt, and of files in a run's record
+	maxNotices = 20
+)
 
 func addNotice(notices []string, notice string) []string {
-	if len(notices) >= maxListed/5 || slices.Contains(notices, notice) {
+	if len(notices) >= maxNotices || slices.Contains(notices, notice) {
 		return notices
 	}
 	return append(notices, notice)
@@ -136,6 +144,26 @@ func (j *stepJob) notice(ctx context.Context, format string, args ...any) error 
 		r.Notices = addNotice(r.Notices, notice)
 		return nil
 	})
+}
+
+// doubt records something that a human must look at before the step is approved.
+func (j *stepJob) doubt(ctx context.Context, doubts ...string) error {
+	if len(doubts) == 0 {
+		return nil
+	}
+	return j.update(ctx, "", func(_ *state.Tx, r *run.Run) error {
+		for _, doubt := range doubts {
+			r.Doubts = addNotice(r.Doubts, doubt)
+		}
+		return nil
+	})
+}
+
+// within bounds a phase in which git may wait for a filter or a lock.
+func (j *stepJob) within(ctx context.Context, phase string) (context.Context, context.CancelFunc) {
+	limit := j.p.Config.Limits.Setup
+	return context.WithTimeoutCause(ctx, limit.Duration(), fault.New(fault.SetupFailed,
+		"%s took more than %d seconds; see whether a git filter is waiting, or raise limits.setup_seconds", phase, limit))
 }
 
 // handOver leaves the prepared worktree to the caller who claimed the step.
@@ -177,7 +205,8 @@ func (j *stepJob) giveUp(ctx context.Context, problem prompt.Problem) error {
 		}
 		return err
 	case problem.Rejection != "":
-		return fault.New(fault.CommitFailed, "a hook refused the commit (%s); %s", text.Tail(text.Line(problem.Rejection), 1000), next)
+		return fault.New(fault.CommitFailed, "a hook refused the commit (%s); if it is the message, set commit_message in config.toml; %s",
+			text.Tail(text.Line(problem.Rejection), 1000), next)
 	}
 	var failed []string
 	for _, check := range problem.Checks {

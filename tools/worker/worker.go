@@ -45,7 +45,6 @@ func Work(ctx context.Context, host *project.Host, jobID string, lock *proc.Lock
 	if err := store.Write(ctx, func(tx *state.Tx) error { return jobs.Abandon(tx, job, status, cause) }); err != nil {
 		return errors.Join(cause, err)
 	}
-	_ = os.Remove(host.Home.Lock(job.ID)) // `gate gc` takes what is left
 	lock.Release()
 	jobs.Settle(ctx, p)
 	return nil
@@ -54,6 +53,12 @@ func Work(ctx context.Context, host *project.Host, jobID string, lock *proc.Lock
 func perform(ctx context.Context, p *project.Project, job state.Job) (err error) {
 	if _, err := p.Host.Open(ctx, p.ID); err != nil {
 		return err
+	}
+	// This process serves one project, so all that it starts may inherit that project's variables.
+	for name, value := range p.Settings().Env {
+		if err := os.Setenv(name, value); err != nil {
+			return fault.New(fault.ConfigInvalid, "the project's env has the unusable name %q; correct it in config.toml", name)
+		}
 	}
 	log, err := openTranscript(p, job.ID)
 	if err != nil {

@@ -69,6 +69,7 @@ CREATE TABLE requests (
   source  TEXT AS (body ->> 'sourceId') STORED,
   feature TEXT AS (body ->> 'featureId') STORED,
   branch  TEXT AS (body ->> 'branch') STORED,
+  earlier TEXT AS (body ->> 'supersedes') STORED,
   body    TEXT NOT NULL
 ) STRICT;
 CREATE INDEX requests_by_status ON requests (status, project);
