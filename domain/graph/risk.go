@@ -64,7 +64,11 @@ func (t tally) risk(inDoubt bool) Risk {
 
 func (s *spread) reasons(t tally) (reasons []string) {
 	add := func(format string, args ...any) { reasons = append(reasons, fmt.Sprintf(format, args...)) }
-	add("%s on it: %d directly, %d through others", count(t.dependents, "production file depends", "production files depend"), t.direct, t.dependents-t.direct)
+	if t.dependents == 0 {
+		add("no production file is known to depend on it")
+	} else {
+		add("%s on it: %d directly, %d through others", count(t.dependents, "production file depends", "production files depend"), t.direct, t.dependents-t.direct)
+	}
 	if t.local > 0 {
 		add("%s on it within its own file", count(t.local, "symbol depends", "symbols depend"))
 	}

@@ -162,8 +162,7 @@ func (v *planView) describe(line *timeline.Timeline, n *timeline.Node) nodeView 
 	if v.Request.Status == timeline.Accepted {
 		node.Shown = line.Status(n)
 	}
-	// A step that has not been tried already lists what it waits for.
-	if n.IsStep() && (node.Shown == timeline.Failed || node.Shown == timeline.Cancelled) {
+	if n.IsStep() && (node.Shown == timeline.Planned || node.Shown == timeline.Failed || node.Shown == timeline.Cancelled) {
 		node.Blocker = attempt.Blocker(line, n, v.Project.Config.Limits.Attempts)
 	}
 	return node

@@ -84,7 +84,7 @@ func ground(ctx context.Context, c *tool.Command, r *timeline.Request, in propos
 	}
 	p := &r.Provenance
 	p.Commit, p.Worktree, p.Revision = basis.Commit, c.Repo.Dir, basis.Revision
-	p.CapsuleID, p.CapsuleHash, p.Files, p.DirtyFiles = basis.ID, basis.Hash, basis.Paths(), basis.DirtyFiles
+	p.CapsuleID, p.CapsuleHash, p.Files, p.DirtyFiles = basis.ID, basis.Hash, append(basis.Paths(), basis.Rules...), basis.DirtyFiles
 	if in.Plan == nil {
 		return nil
 	}
@@ -94,7 +94,7 @@ func ground(ctx context.Context, c *tool.Command, r *timeline.Request, in propos
 func capsuleFor(ctx context.Context, c *tool.Command, goal string, in proposing) (capsule.Capsule, error) {
 	if in.CapsuleID == "" {
 		return grounding.Compile(ctx, c.Project, grounding.Request{
-			Goal: text.Head(goal, maxQueryBytes), Kind: capsule.Planning, TokenBudget: cmp.Or(in.TokenBudget, capsule.DefaultBudget), Refresh: in.Refresh,
+			Goal: text.Head(goal, maxQueryBytes), Kind: capsule.Planning, TokenBudget: in.TokenBudget, Refresh: in.Refresh,
 		})
 	}
 	given, err := state.Get(ctx, c.State, func(tx *state.Tx) (capsule.Capsule, error) { return state.Capsules.In(tx, c.ID, in.CapsuleID) })

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"gate/domain/board"
+	"gate/domain/graph"
 	"gate/domain/timeline"
 	"gate/store/state"
 	"gate/tools/grounding"
@@ -31,6 +32,9 @@ func Ground(ctx context.Context, p *project.Project, r *timeline.Request, plan t
 	}
 	if r.Impact, err = grounding.Impact(ctx, p, r.Provenance.Commit, r.Scope().Among(files), impactLimit); err != nil {
 		return err
+	}
+	if len(r.Scope()) == 0 {
+		r.Impact.Risk, r.Impact.Reasons = graph.Unknown, []string{"the plan names no files"}
 	}
 	ground := timeline.Ground{Files: files}
 	for _, dependent := range r.Impact.Dependents {

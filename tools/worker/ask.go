@@ -17,9 +17,8 @@ import (
 )
 
 const (
-	briefCapsuleTokens = 6000
-	maxStepsBefore     = 20
-	maxSummaryBytes    = 4000
+	maxStepsBefore  = 20
+	maxSummaryBytes = 4000
 )
 
 // ask gives the agent a turn: the brief at first, and then only what is wrong.
@@ -120,8 +119,7 @@ func (j *stepJob) brief(ctx context.Context, problem prompt.Problem) (prompt.Bri
 		return brief, err
 	}
 	compiled, err := grounding.Compile(ctx, j.p, grounding.Request{
-		Goal: text.Head(j.step.Title+"\n"+j.step.Description, 1500), Kind: capsule.Execution,
-		TokenBudget: briefCapsuleTokens, Commit: j.base, Files: j.step.Files,
+		Goal: text.Head(j.step.Title+"\n"+j.step.Description, 1500), Kind: capsule.Execution, Commit: j.base, Files: j.step.Files,
 	})
 	if err != nil {
 		// The agent can read the worktree itself.
