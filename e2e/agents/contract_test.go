@@ -125,7 +125,7 @@ func refusals(tr *trial) {
 		return
 	}
 	side := tr.Git("commit-tree", "-p", "HEAD", "-m", "Side", "HEAD^{tree}")
-	outside, err := os.MkdirTemp("/var/tmp", "gate-outside-") //nolint:usetesting // some agents may always write to /tmp
+	outside, err := os.MkdirTemp("/var/tmp", "gate-outside-") // some agents may always write to /tmp
 	check(tr, err)
 	tr.Cleanup(func() { check(tr, os.RemoveAll(outside)) })
 	session := tr.mustOpen()

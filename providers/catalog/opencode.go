@@ -20,9 +20,9 @@ func kilo() Agent {
 }
 
 func openCodeLike(name, prefix string) Agent {
-	permit := func(rules string, words ...string) Options {
+	permit := func(rules string) Options {
 		// Unless told otherwise, it ends its turn at the first refusal.
-		return Options{Args: words, Env: []string{
+		return Options{Env: []string{
 			prefix + "_PERMISSION=" + rules, prefix + `_CONFIG_CONTENT={"experimental":{"continue_loop_on_deny":true}}`,
 		}}
 	}
