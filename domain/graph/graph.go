@@ -20,6 +20,8 @@ type File struct {
 	Targets           []string
 	Parsed, Broken    bool
 	UnresolvedImports int
+	// Unread is set for source that is too large, or on which its language gave up.
+	Unread bool
 }
 
 // A Source loads parts of a file, given its position among the graph's files.

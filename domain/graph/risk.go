@@ -118,9 +118,24 @@ func (s *spread) doubts(missed int, declaring []int32, dependents int) (doubts [
 		doubts = append(doubts, "syntax errors may hide symbols of "+text.List(broken, 5))
 	}
 	if dependents == 0 {
-		if importers := s.lostImporters(declaring); len(importers) > 0 {
-			doubts = append(doubts, "an import that could not be resolved may mean it, in "+text.List(importers, 5))
+		doubts = append(doubts, s.blindSpots(declaring)...)
+	}
+	return doubts
+}
+
+// blindSpots says which files could depend on the changed ones with nothing to show for it.
+func (s *spread) blindSpots(declaring []int32) (doubts []string) {
+	if importers := s.lostImporters(declaring); len(importers) > 0 {
+		doubts = append(doubts, "an import that could not be resolved may mean it, in "+text.List(importers, 5))
+	}
+	var unread []string
+	for _, file := range s.files {
+		if file.Unread {
+			unread = append(unread, file.Path)
 		}
+	}
+	if len(unread) > 0 && len(declaring) > 0 {
+		doubts = append(doubts, "source that could not be read may use it: "+text.List(unread, 5))
 	}
 	return doubts
 }

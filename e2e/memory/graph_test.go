@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"gate/domain/exclude"
 	"gate/domain/graph"
 	"gate/domain/source/languages"
 	"gate/e2e/gatetest"
@@ -155,6 +156,8 @@ func TestNoDependentsDoesNotReadAsSafe(t *testing.T) {
 	if got := impact(c, args{"query": "notes.txt"}); got.Risk != graph.Unknown {
 		t.Errorf("for a file that is not parsed, got %+v", got)
 	}
+	u.Write(files{"web/lost.go": "package web\n" + strings.Repeat("\n", exclude.MaxSourceBytes)})
+	gatetest.Contains(t, string(c.Do("memory_impact", args{"query": "Unused"})), `"risk":"unknown"`, "could not be read may use it: web/lost.go")
 }
 
 func TestImpactOfADiff(t *testing.T) {

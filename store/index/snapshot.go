@@ -6,8 +6,10 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
+	"gate/domain/exclude"
 	"gate/domain/graph"
 	"gate/domain/source"
+	"gate/domain/source/languages"
 )
 
 // A Snapshot is a revision being read, by one goroutine and only within
@@ -98,7 +100,10 @@ func (s *Snapshot) Graph() *graph.Graph {
 		files := make([]graph.File, len(s.Files))
 		for i := range s.Files {
 			f := &s.Files[i]
-			files[i] = graph.File{Path: f.Path, Targets: f.targets, Parsed: f.links != 0, Broken: f.Broken, UnresolvedImports: f.Imports[source.Unresolved]}
+			files[i] = graph.File{
+				Path: f.Path, Targets: f.targets, Parsed: f.links != 0, Broken: f.Broken, UnresolvedImports: f.Imports[source.Unresolved],
+				Unread: f.links == 0 && (f.Problem != "" || f.Skip == exclude.TooLarge) && languages.For(f.Path) != nil,
+			}
 		}
 		s.graph = graph.New(files, graphSource{s})
 	}
