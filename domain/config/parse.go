@@ -63,8 +63,10 @@ func explain(err error, content []byte) []string {
 	if key := located.Key(); strings.HasPrefix(message, "cannot ") && len(key) > 0 { // the decoder's own words name Go types
 		return []string{fmt.Sprintf("line %d: %s", line, wrongType(key))}
 	}
-	written := strings.Split(string(content), "\n")[line-1]
-	return []string{fmt.Sprintf("line %d: %s%s", line, message, hint(written))}
+	if !strings.Contains(message, " already ") { // a repeated key is well written
+		message += hint(strings.Split(string(content), "\n")[line-1])
+	}
+	return []string{fmt.Sprintf("line %d: %s", line, message)}
 }
 
 // hint names the usual slips in a line that is not TOML. It does not quote the line, which may hold a key.
@@ -193,6 +195,12 @@ func (c Config) faults() []string {
 		require(slices.Contains([]agent.Permissions{"", agent.Standard, agent.Ask, agent.Bypass}, p),
 			"%spermissions is %q, not standard, ask or bypass", table, p)
 	}
+	variables := func(table string, env map[string]string) {
+		for _, name := range slices.Sorted(maps.Keys(env)) {
+			before, _, joined := strings.Cut(name, "=") // what follows may be a key
+			require(name != "" && !joined, `%senv has a wrong name at %q; write NAME = "value"`, table, before)
+		}
+	}
 	permissions("", c.Permissions)
 	require(c.Permissions != "", "permissions is empty")
 	require(c.MaxParallel >= 1 && c.MaxParallel <= 64, "max_parallel must be from 1 to 64")
@@ -204,17 +212,25 @@ func (c Config) faults() []string {
 	for _, name := range slices.Sorted(maps.Keys(c.Providers)) {
 		p := c.Providers[name]
 		permissions("providers."+name+".", p.Permissions)
-		require(p.ACP == nil || len(p.ACP) > 0 && p.ACP[0] != "", "providers.%s.acp must start with a program", name)
+		variables("providers."+name+".", p.Env)
+		require(p.ACP != nil || name == strings.ToLower(name), "providers.%s has no acp command, and built-in names are in lower case", name)
+		// A relative path would lead into the repository: to a program that it supplies, or to a login that a step commits.
+		require(p.ACP == nil || len(p.ACP) > 0 && (isAbsolute(p.ACP[0]) || filepath.Base(p.ACP[0]) == p.ACP[0]),
+			"providers.%s.acp must start with a program on the PATH, or its absolute path", name)
+		require(p.Home == "" || isAbsolute(p.Home), "providers.%s.home must be an absolute path, or start with ~/", name)
 		require(slices.Contains([]agent.Transport{"", agent.ACP, agent.Headless}, p.Transport),
 			"providers.%s.transport is %q, not acp or headless", name, p.Transport)
 	}
 	for _, root := range slices.Sorted(maps.Keys(c.Projects)) {
 		p := c.Projects[root]
 		permissions(fmt.Sprintf("projects.%q.", root), p.Permissions)
-		require(filepath.IsAbs(root) || strings.HasPrefix(root, "~/"), "projects.%q must be an absolute path", root)
+		variables(fmt.Sprintf("projects.%q.", root), p.Env)
+		require(isAbsolute(root), "projects.%q must be an absolute path", root)
 		for _, file := range p.Copy {
 			require(filepath.IsLocal(file), "projects.%q.copy names %q, which is outside the repository", root, file)
 		}
 	}
 	return faults
 }
+
+func isAbsolute(path string) bool { return filepath.IsAbs(path) || strings.HasPrefix(path, "~/") }
