@@ -8,7 +8,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -58,7 +57,12 @@ func parse(data []byte) (value any, err error) {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil, nil
 	}
-	err = json.Unmarshal(data, &value)
+	if err := json.Unmarshal(data, new(json.RawMessage)); err != nil { // a decoder stops at the end of the first value
+		return nil, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber() // a number that stands for text keeps every digit
+	err = decoder.Decode(&value)
 	return value, err
 }
 
@@ -99,12 +103,12 @@ func (d *decoder) value(s *Schema, v any, path string) any {
 		if s.Type == "string" {
 			return d.text(s, v, path)
 		}
-	case float64:
-		if s.Type == "number" || s.Type == "integer" && v == math.Trunc(v) && math.Abs(v) <= 1<<53 {
-			return d.number(s, v, path)
-		}
+	case json.Number:
 		if s.Type == "string" {
-			return d.text(s, strconv.FormatFloat(v, 'f', -1, 64), path)
+			return d.text(s, v.String(), path)
+		}
+		if n, err := v.Float64(); err == nil && (s.Type == "number" || s.Type == "integer" && n == math.Trunc(n) && math.Abs(n) <= 1<<53) {
+			return d.number(s, n, path)
 		}
 	case bool:
 		if s.Type == "boolean" {

@@ -39,6 +39,13 @@ func TestDecodeTakesWhatIsCertain(t *testing.T) {
 	}
 }
 
+func TestANumberForTextKeepsItsDigits(t *testing.T) {
+	got, faults := decode(`{"name": 1.10, "items": [{"size": "small", "tags": [1766673050123456789, 12e4567]}]}`)
+	if want := `{1.10 3 false [{small [1766673050123456789 12e4567]}]}`; fmt.Sprint(got) != want || faults != nil {
+		t.Errorf("got %v and %v, want %s", got, faults, want)
+	}
+}
+
 func TestDecodeNamesEveryFault(t *testing.T) {
 	for input, want := range map[string]string{
 		``:                    `name is required`,
@@ -48,7 +55,7 @@ func TestDecodeNamesEveryFault(t *testing.T) {
 		`[1]`:                 `the value must be of type object, not [1]`,
 		`{"name": "a\u0000"}`: `name contains a NUL character`,
 		`{"name": "a", "count": 1.5, "urgent": "yes"}`: `count must be of type integer, not 1.5; urgent must be of type boolean, not "yes"`,
-		`{"name": "a", "count": 1e30}`:                 `count must be of type integer, not 1e+30`,
+		`{"name": "a", "count": 1e30}`:                 `count must be of type integer, not 1e30`,
 		`{"name": "a", "count": 0, "items": [1,2,3]}`:  `count must be at least 1; items has 3 items, and may have 2`,
 		`{"name": "abcdef", "count": "10"}`:            `name has 6 characters, and may have 5; count must be at most 9`,
 		`{"Name": "a", "x": 1}`:                        `name is required; Name is unknown (did you mean "name"?); x is unknown (known: name, count, urgent, items)`,
