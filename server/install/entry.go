@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"gate/domain/fault"
 	"gate/store/home"
@@ -49,7 +48,7 @@ func Own(data home.Dir) (Entry, error) {
 // isGate tells Gate's entry from one that only has its name.
 func (e *Entry) isGate() bool {
 	self, _ := os.Executable()
-	named := strings.HasPrefix(strings.ToLower(filepath.Base(e.Program)), "gate")
+	named := regexp.MustCompile(`(?i)^gate($|[^a-z])`).MatchString(filepath.Base(e.Program)) // such as gate.exe or gate-1.2
 	return len(e.Args) > 0 && e.Args[0] == "mcp" && (named || home.SameFile(e.Program, self))
 }
 

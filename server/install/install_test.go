@@ -150,6 +150,7 @@ func TestWhatCannotBeChangedSafelyIsLeftAlone(t *testing.T) {
 		{"cursor", `{"mcpServers":[]}`, "mcpServers is not an object"},
 		{"cursor", `{"mcpServers":{"gate":{"command":"npx","args":["-y","gate-mcp"]}}}`, "CONFLICT: "},
 		{"cursor", `{"mcpServers":{"gate":{"url":"http://127.0.0.1:4177/mcp"}}}`, "CONFLICT: "},
+		{"cursor", `{"mcpServers":{"gate":{"command":"gatekeeper","args":["mcp"]}}}`, "CONFLICT: "},
 		{"codex", "\nmodel = m", "line 2"},
 		{"codex", "mcp_servers = 1", "mcp_servers is not a table"},
 	} {
