@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"sync"
 	"time"
 
@@ -24,6 +25,8 @@ const (
 	MaxMessageBytes = 2 * tool.MaxArgumentBytes
 	// lastReplies is how long calls that are under way get after the end of input.
 	lastReplies = 3 * time.Second
+	// tailBytes has room for an id at the end of a message.
+	tailBytes = 256
 )
 
 // ServeStdio serves one client until its input ends.
@@ -112,12 +115,12 @@ func (c *stdio) abandon() {
 	c.out = io.Discard
 }
 
-// readLine reads a whole line, and keeps little more of it than MaxMessageBytes.
+// readLine reads a whole line. Of one that is too long, it leaves out the middle.
 func readLine(in *bufio.Reader) (line []byte, err error) {
 	for {
 		piece, err := in.ReadSlice('\n')
-		if len(line) <= MaxMessageBytes {
-			line = append(line, piece...)
+		if line = append(line, piece...); len(line) > MaxMessageBytes+tailBytes {
+			line = append(line[:MaxMessageBytes], line[len(line)-tailBytes:]...)
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			return line, err
@@ -186,6 +189,11 @@ func requestID(line []byte) json.RawMessage {
 				return value
 			}
 		}
+	}
+	// The TypeScript SDK writes it last.
+	tail := line[max(0, len(line)-tailBytes):]
+	if last := regexp.MustCompile(`"jsonrpc":"2\.0","id":(0|[1-9]\d*|"[\w-]*")}\s*$`).FindSubmatch(tail); last != nil {
+		return last[1]
 	}
 	return json.RawMessage("null")
 }

@@ -30,6 +30,7 @@ func TestBadTrafficGetsAnErrorAndEndsNothing(t *testing.T) {
 		{`{"jsonrpc":"2.0","id":{},"method":"ping"}`, "null", jsonrpc.CodeInvalidRequest, ""},
 		{"[" + request(4, "ping", "{}") + "]", "null", jsonrpc.CodeInvalidRequest, "batches"},
 		{toolCall(5, "note_create", `{"body":"`+strings.Repeat("a", server.MaxMessageBytes)+`"}`), "5", jsonrpc.CodeInvalidRequest, "TOO_LARGE"},
+		{`{"method":"ping","params":{"a":"` + strings.Repeat("a", server.MaxMessageBytes+99_999) + `"},"jsonrpc":"2.0","id":55}`, "55", jsonrpc.CodeInvalidRequest, "TOO_LARGE"},
 		{request(6, "tasks/list", "{}"), "6", jsonrpc.CodeMethodNotFound, ""},
 		{request(7, "tools/call", "null"), "7", jsonrpc.CodeInvalidRequest, ""},
 		{request(8, "tools/call", "[1]"), "8", jsonrpc.CodeInvalidParams, ""},
