@@ -35,7 +35,7 @@ func (a *app) callCommand() *cobra.Command {
 				arguments = []byte(args[1])
 			}
 			if string(arguments) == "-" {
-				if arguments, err = io.ReadAll(io.LimitReader(a.stdin, server.MaxMessageBytes)); err != nil {
+				if arguments, err = a.readInput(command.Context()); err != nil {
 					return err
 				}
 			}
@@ -46,6 +46,17 @@ func (a *app) callCommand() *cobra.Command {
 			return a.printJSON(result)
 		},
 	}
+}
+
+// readInput gives way to a signal, which does not end a read by itself.
+func (a *app) readInput(ctx context.Context) ([]byte, error) {
+	r, w := io.Pipe()
+	defer context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })()
+	go func() {
+		_, err := io.Copy(w, io.LimitReader(a.stdin, server.MaxMessageBytes))
+		w.CloseWithError(err)
+	}()
+	return io.ReadAll(r)
 }
 
 func (a *app) call(ctx context.Context, name string, arguments []byte) (json.RawMessage, error) {

@@ -1,9 +1,15 @@
 package cli
 
 import (
+	"os"
+	"runtime"
+	"slices"
+	"time"
+
 	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
 
+	"gate/domain/agent"
 	"gate/domain/fault"
 	"gate/server/page"
 )
@@ -17,20 +23,22 @@ func (a *app) openCommand() *cobra.Command {
 		Example: "  gate open\n  gate open --print    over SSH: forward the port, and open the link yourself",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			if !a.humanAtTerminal() {
-				return fault.New(fault.Forbidden, "a browser is paired only from a terminal, so that no agent can do it; run `gate open` in one yourself")
+			if err := a.requireHuman(); err != nil {
+				return err
 			}
 			link, err := page.PairingLink(command.Context(), a.host)
 			if err != nil {
 				return err
 			}
-			if printOnly {
+			switch {
+			case printOnly:
 				a.printf("%s\n", link)
-				return nil
+			case !hasDisplay():
+				a.printf("There is no display here. Open this link once; over SSH, forward its port first:\n  %s\n", link)
+			default:
+				a.printf("Opening the inbox. If no browser appears, open this link once:\n  %s\n", link)
+				openBrowser(link)
 			}
-			a.printf("Opening the inbox. If no browser appears, open this link once:\n  %s\n", link)
-			browser.Stdout, browser.Stderr = nil, nil
-			_ = browser.OpenURL(link) // the link is on the screen
 			return nil
 		},
 	}
@@ -38,5 +46,37 @@ func (a *app) openCommand() *cobra.Command {
 	return command
 }
 
-// humanAtTerminal reports whether a pairing link may be printed.
-func (a *app) humanAtTerminal() bool { return a.host.InRun == "" && isTerminal(a.stdout) }
+// requireHuman fails unless a pairing link may be printed. Some agents give
+// their commands a terminal, but also mark them with a variable.
+func (a *app) requireHuman() error {
+	if !isTerminal(a.stdout) {
+		return fault.New(fault.Forbidden, "a browser is paired only from a terminal, to keep the link from agents; run `gate open` in one yourself")
+	}
+	if mark := firstSet(agent.RunVariable, "GEMINI_CLI", "QWEN_CODE", "CODEX_THREAD_ID", "CURSOR_AGENT"); mark != "" {
+		return fault.New(fault.Forbidden, "%s shows that an agent runs this command; the human must run `gate open` in a terminal of their own", mark)
+	}
+	return nil
+}
+
+// hasDisplay keeps the link from a text browser, which would use it up unseen.
+func hasDisplay() bool {
+	return runtime.GOOS != "linux" || firstSet("DISPLAY", "WAYLAND_DISPLAY", "BROWSER", "WSL_DISTRO_NAME") != ""
+}
+
+func firstSet(variables ...string) string {
+	if i := slices.IndexFunc(variables, func(name string) bool { return os.Getenv(name) != "" }); i >= 0 {
+		return variables[i]
+	}
+	return ""
+}
+
+// openBrowser waits only briefly, since an opener that has to start the browser stays until that ends.
+func openBrowser(link string) {
+	browser.Stdout, browser.Stderr = nil, nil
+	opened := make(chan error, 1)
+	go func() { opened <- browser.OpenURL(link) }()
+	select {
+	case <-opened: // if it failed, the link is on the screen
+	case <-time.After(2 * time.Second):
+	}
+}

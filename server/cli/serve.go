@@ -47,7 +47,7 @@ func (a *app) explainConnecting(ctx context.Context, p *project.Project, url str
 	a.printf("Connect an agent over HTTP, with the token that `gate token` prints:\n")
 	a.printf("  claude mcp add --transport http gate %s/mcp --header \"Authorization: Bearer $(cat '%s')\"\n", url, a.host.Home.TokenFile())
 	a.printf("or over stdio, with no server running: `gate install`.\n\n")
-	if !a.humanAtTerminal() {
+	if a.requireHuman() != nil {
 		a.printf("To review plans, pair a browser with `gate open`.\n\n")
 	} else if link, err := page.PairingLink(ctx, a.host); err == nil {
 		a.printf("To review plans, open this link once (`gate open` makes another):\n  %s\n\n", link)
