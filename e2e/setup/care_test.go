@@ -45,6 +45,7 @@ func TestDoctorNamesEachProblemAndItsFix(t *testing.T) {
 		"unknown agent":   {configure("provider = 'cluade'"), 1, `did you mean "claude"`, "name one"},
 		"unknown table":   {configure("[providers.codx]\nmodel = 'm'"), 1, `did you mean "codex"`, "correct its name"},
 		"absent agent":    {configure("[projects.'$REPO']\nprovider = 'Gemini'"), 1, "gemini is not installed", "npm install"},
+		"unknown effort":  {func(u user) { u.program("claude", ""); u.Configure("providers.claude.effort = 'hgih'") }, 1, `effort = "hgih"`, "change that"},
 		"no such project": {configure("[projects.'$REPO-2']"), 0, "matches no repository", "correct the path"},
 		"not the top":     {configure("[projects.'$REPO/cart.py']"), 0, "not the top", "write "},
 		"project twice":   {configure("[projects.'$REPO']\n[projects.'$REPO/']"), 1, "one repository", "merge them"},

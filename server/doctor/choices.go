@@ -131,10 +131,18 @@ func checkAgents(ctx context.Context, host *project.Host) (findings []Finding) {
 	if err != nil {
 		return failure(err)
 	}
-	for _, s := range providers.NewRoster(host.Home.CacheDir(), settings).List(ctx) {
+	roster := providers.NewRoster(host.Home.CacheDir(), settings)
+	for _, s := range roster.List(ctx) {
 		chosen := containsFold(chosenProviders(settings), s.Name)
 		_, configured := settings.Providers[s.Name]
 		entry, _ := catalog.Find(s.Name)
+		if configured && s.Availability != providers.Unreachable {
+			// A probe leaves out the model and the effort.
+			if _, err := roster.Choose(ctx, config.Project{}, s.Name, ""); err != nil {
+				findings = append(findings, failure(err)...)
+				continue
+			}
+		}
 		if _, absent := exec.LookPath(entry.Program); chosen || configured || absent == nil || s.Transport != "" {
 			findings = append(findings, agentFinding(s, chosen))
 		}
