@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"os"
+	"os/exec"
 	"regexp"
 	"sync"
 	"time"
@@ -163,7 +165,10 @@ func (t trial) ask(ctx context.Context, own program, s *Status) error {
 	if len(t.entry.Status) == 0 || t.keyWarning() != "" {
 		return nil
 	}
-	if _, err := t.run(ctx, own, t.entry.Status); err != nil {
+	printed, err := t.run(ctx, own, t.entry.Status)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() >= 126 { // its interpreter or its binary is missing
+		return t.failure("", text.Tail(printed, 200)+err.Error())
+	} else if err != nil {
 		return t.failure(fault.ProviderSignedOut, "by its own account")
 	}
 	return nil

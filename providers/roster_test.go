@@ -89,6 +89,12 @@ func TestChoosePrefersAReadyAgent(t *testing.T) {
 	}
 }
 
+func TestAnAgentThatCannotStartIsNotCalledSignedOut(t *testing.T) {
+	m := newMachine(t, "")
+	m.install("claude", "echo 'env: node: No such file' >&2; exit 127")
+	m.contains(m.probe(t.Context(), "claude").Reason, "claude failed: env: node: No such file")
+}
+
 func TestListReportsFailuresAsDataAndRemembersThem(t *testing.T) {
 	m := newMachine(t, "providers.mine.acp = ['mine']\nproviders.claude.env.ANTHROPIC_API_KEY = 'sk-secret'")
 	m.install("claude", "")
