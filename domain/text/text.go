@@ -2,6 +2,7 @@
 package text
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"unicode"
@@ -18,6 +19,16 @@ func Decode(content []byte) []byte {
 	// Both transformers replace what they cannot read, so neither fails.
 	decoded, _, _ := transform.Bytes(encoding.BOMOverride(transform.Nop), content)
 	return decoded
+}
+
+// DecodeLines is Decode for content that is read by line. Where lines end in
+// CR alone, it ends them in LF.
+func DecodeLines(content []byte) []byte {
+	content = Decode(content)
+	if bytes.IndexByte(content, '\n') >= 0 {
+		return content
+	}
+	return bytes.ReplaceAll(content, []byte{'\r'}, []byte{'\n'})
 }
 
 // Visible spells out the characters that could hide or reorder their

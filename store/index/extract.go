@@ -74,7 +74,7 @@ func examine(p *packer, r reading) extraction {
 		e.skip = exclude.TooLarge
 		return e
 	}
-	content := text.Decode(r.content)
+	content := text.DecodeLines(r.content)
 	if e.skip = exclude.ByContent(name, content); e.skip != "" {
 		return e
 	}

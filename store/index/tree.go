@@ -187,7 +187,7 @@ func (t Tree) read(ctx context.Context, files []*File, f func(reading) error) er
 func (t Tree) contents(ctx context.Context, files []*File) (map[string][]byte, error) {
 	contents := make(map[string][]byte, len(files))
 	return contents, t.read(ctx, files, func(r reading) error {
-		contents[r.file.Path] = text.Decode(r.content)
+		contents[r.file.Path] = text.DecodeLines(r.content)
 		return nil
 	})
 }

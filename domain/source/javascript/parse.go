@@ -29,9 +29,6 @@ func parse(name string, content []byte) (statements []node, broken bool, err err
 	} else if isTyped(name) {
 		grammar = typeScript
 	}
-	if !bytes.Contains(content, []byte{'\n'}) { // a lone CR ends a line too, but not for the grammars
-		content = bytes.ReplaceAll(content, []byte{'\r'}, []byte{'\n'})
-	}
 	root, broken, err := grammar.Parse(content)
 	if broken {
 		if respelled := respell(content); !bytes.Equal(respelled, content) {

@@ -30,7 +30,7 @@ func Extract(contents map[string][]byte, languages ...*source.Language) (*Catalo
 	for name, content := range contents {
 		file := source.NewFile(name, nil, nil)
 		if i := slices.IndexFunc(languages, func(l *source.Language) bool { return l.Claims(path.Base(name)) }); i >= 0 {
-			facts, err := languages[i].Extract(path.Base(name), text.Decode(content))
+			facts, err := languages[i].Extract(path.Base(name), text.DecodeLines(content))
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)
 			}

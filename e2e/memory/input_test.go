@@ -1,0 +1,20 @@
+package memory_test
+
+import (
+	"strings"
+	"testing"
+
+	"gate/e2e/gatetest"
+)
+
+func TestLinesThatEndInCRAlone(t *testing.T) {
+	saved := files{"AGENTS.md": "Be brief.\rTest first.\r"}
+	for name, content := range shop {
+		saved[name] = strings.ReplaceAll(content, "\n", "\r")
+	}
+	_, c := connect(t, saved)
+	equal(t, "edges", gatetest.Call[edges](c, "memory_neighbors", args{"node": "Pay", "direction": "out"}).lines(),
+		"checkout/checkout.go#Pay REFERENCES cart/cart.go#Total 5")
+	capsule := gatetest.Call[struct{ Text string }](c, "memory_context", args{"goal": "Total", "refresh": true})
+	gatetest.Contains(t, capsule.Text, "Be brief.\nTest first.")
+}
