@@ -40,19 +40,27 @@ func IsOwn(file string) bool { return strings.HasPrefix(file, ".gate/") }
 var (
 	secretNames = []string{
 		".env", ".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".dockercfg",
-		"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "credentials", "kubeconfig",
+		".dev.vars", ".flaskenv", ".vault-token", ".s3cfg", ".my.cnf", "credentials", "kubeconfig",
 	}
+	// These stay secret with an ending that names their use: .env-prod, id_rsa_work.
+	secretStarts     = []string{".env.", ".env-", ".env_", ".dev.vars.", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"}
+	secretEnds       = []string{".tfvars.json", ".env.local", ".apps.googleusercontent.com.json", "/.docker/config.json"}
 	secretExtensions = []string{".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".tfstate", ".tfvars"}
 	secretFolders    = []string{".ssh", ".aws", ".gnupg", ".kube", ".secrets"}
 	// These are secret as data only: secrets.py and credentials.go are code.
-	secretStems    = []string{"secret", "secrets", ".secrets", "credentials", ".credentials", "service-account", "service_account", "client_secret"}
+	secretStems    = []string{"secret", "secrets", ".secrets", "credentials", ".credentials", "service-account", "service_account", "serviceaccountkey", "client_secret"}
 	dataExtensions = []string{"", ".json", ".yaml", ".yml", ".toml", ".ini", ".properties", ".txt", ".xml", ".cfg", ".conf"}
-	templates      = []string{".example", ".sample", ".template", ".dist"}
+	templates      = []string{"example", "sample", "template", "dist"}
+	backups        = []string{".bak", ".backup", ".old", ".orig", "~"}
 )
 
 // IsSecret reports whether a path is of a kind that usually holds credentials.
 func IsSecret(file string) bool {
-	dir, name := path.Split(strings.ToLower(file))
+	file = "/" + strings.ToLower(file)
+	for _, ending := range backups {
+		file = strings.TrimSuffix(file, ending)
+	}
+	dir, name := path.Split(file)
 	ext := path.Ext(name)
 	data := slices.Contains(dataExtensions, ext)
 	for folder := range strings.SplitSeq(dir, "/") {
@@ -60,10 +68,17 @@ func IsSecret(file string) bool {
 			return true
 		}
 	}
+	stem := strings.TrimSuffix(name, ext)
+	variant := path.Ext(stem) // as in secrets.prod.yaml
 	return slices.Contains(secretNames, name) || slices.Contains(secretExtensions, ext) ||
-		strings.HasPrefix(name, ".env.") && !slices.Contains(templates, ext) ||
-		strings.HasSuffix(name, ".tfstate.backup") ||
-		data && slices.Contains(secretStems, strings.TrimSuffix(name, ext))
+		slices.ContainsFunc(secretEnds, func(end string) bool { return strings.HasSuffix(file, end) }) ||
+		slices.ContainsFunc(secretStarts, func(start string) bool { return strings.HasPrefix(name, start) }) &&
+			(name[0] == '.' || ext == "") && !isTemplate(name) ||
+		data && !isTemplate(stem) && (slices.Contains(secretStems, stem) || slices.Contains(secretStems, strings.TrimSuffix(stem, variant)))
+}
+
+func isTemplate(name string) bool {
+	return slices.Contains(templates, name[strings.LastIndexAny(name, ".-_")+1:])
 }
 
 var binaryExtensions = []string{

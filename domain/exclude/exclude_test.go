@@ -83,8 +83,11 @@ func TestUnreadableRulesAreRefused(t *testing.T) {
 
 func TestSecrets(t *testing.T) {
 	for want, files := range map[bool][]string{
-		true:  {".env", "api/.ENV", ".env.production", "prod.env", "tls/server.KEY", "id_rsa", ".aws/config", "config/secrets.yml", "secrets/db.txt", "credentials.json"},
-		false: {".env.example", "env.go", "secrets.py", "secrets/store.go", "credentials/load.ts", "id_rsa.pub", "keyboard.ts", "docs/secrets.md"},
+		true: {".env", "api/.ENV", ".env.production", "prod.env", "tls/server.KEY", "id_rsa", ".aws/config", "config/secrets.yml", "secrets/db.txt", "credentials.json",
+			".env-prod", ".env_local", "prod.env.local", ".dev.vars", "secrets.prod.yaml", "id_rsa_work", "server.key.bak", ".env~", ".docker/config.json",
+			"terraform.tfvars.json", "terraform.tfstate.backup", "serviceAccountKey.json", "client_secret_1.apps.googleusercontent.com.json"},
+		false: {".env.example", "env.go", "secrets.py", "secrets/store.go", "credentials/load.ts", "id_rsa.pub", "keyboard.ts", "docs/secrets.md",
+			".env-sample", "secrets.example.yaml", "id_rsa_parser.go", "config.json", "vite.env.ts"},
 	} {
 		for _, file := range files {
 			if exclude.IsSecret(file) != want {
