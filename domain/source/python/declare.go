@@ -89,6 +89,8 @@ func (x *extractor) lastName(n syntax.Node) string {
 		return x.text(n)
 	case "attribute":
 		return x.text(n.Field("attribute"))
+	case "call":
+		return x.lastName(n.Field("function"))
 	}
 	return ""
 }
@@ -137,6 +139,9 @@ func (x *extractor) function(id source.DeclID, n syntax.Node, owner *scope, deco
 	if owner.kind == classScope {
 		s.class = owner
 	}
+	if strings.HasPrefix(x.text(n.Field("name")), "test") || slices.Contains(decorators, "fixture") {
+		x.requestFixtures(n.Field("parameters"), receiver != 0)
+	}
 	start := len(x.trail)
 	x.reserve(n.Field("body"))
 	x.block(n.Field("body"))
@@ -153,6 +158,18 @@ func (x *extractor) function(id source.DeclID, n syntax.Node, owner *scope, deco
 	x.Decls[id].Type = result
 	if slices.ContainsFunc(decorators, makesProperty) {
 		x.Decls[id].Flags |= property
+	}
+}
+
+// requestFixtures records the parameters that pytest would fill: those with no default.
+func (x *extractor) requestFixtures(parameters syntax.Node, hasReceiver bool) {
+	for i, name := range operands(parameters) {
+		if name.Kind() == "typed_parameter" {
+			name = name.First()
+		}
+		if name.Kind() == "identifier" && (i > 0 || !hasReceiver) {
+			x.use(x.Expr(source.Expr{Op: opFixture, Name: x.text(name)}), name)
+		}
 	}
 }
 

@@ -74,7 +74,11 @@ func (r *resolver) linkImport(i source.Import) {
 
 func (r *resolver) linkUse(use source.Use) {
 	id := use.Expr
-	if e := r.Self.Exprs[id]; e.Op == source.OpCall {
+	switch e := r.Self.Exprs[id]; e.Op {
+	case opFixture: // a plugin or a parametrize mark may supply it, as well as a conftest.py
+		r.Miss(use, e.Name)
+		return
+	case source.OpCall:
 		id = e.X
 		r.linkCall(use, r.value(r.Self, id))
 	}

@@ -78,6 +78,7 @@ const (
 	opEntered                                   // what "with X as" binds
 	opSequence                                  // a collection of X
 	opMapping                                   // a dictionary from X to Y
+	opFixture                                   // a parameter that pytest fills with the fixture Name
 	opTuple                                     // a tuple of the list X
 )
 
