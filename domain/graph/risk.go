@@ -30,10 +30,11 @@ const (
 type tally struct {
 	dependents, direct, certain, tests int
 	local                              int // other symbols of the changed files
+	broken                             int // places that used something which is gone
 }
 
 func (s *spread) tally(dependents []int32, tests int) tally {
-	t := tally{dependents: len(dependents), tests: tests}
+	t := tally{dependents: len(dependents), tests: tests, broken: len(s.lost)}
 	for _, at := range dependents {
 		if s.visits[at].depth <= 1 {
 			t.direct++
@@ -54,7 +55,7 @@ func (t tally) risk(inDoubt bool) Risk {
 	switch untested := t.tests == 0; {
 	case t.direct >= manyDirect || t.certain >= manyTransitive || untested && t.direct >= manyDirect/2:
 		return High
-	case t.dependents > fewDependents || untested && t.dependents > 0:
+	case t.dependents > fewDependents || untested && t.dependents > 0 || t.broken > 0:
 		return Medium
 	case inDoubt:
 		return Unknown
@@ -64,6 +65,9 @@ func (t tally) risk(inDoubt bool) Risk {
 
 func (s *spread) reasons(t tally) (reasons []string) {
 	add := func(format string, args ...any) { reasons = append(reasons, fmt.Sprintf(format, args...)) }
+	if len(s.visits) == 0 {
+		return []string{"no indexed file is changed, and nothing is known to have used a removed one"}
+	}
 	if t.dependents == 0 {
 		add("no production file is known to depend on it")
 	} else {
@@ -103,16 +107,23 @@ func (s *spread) doubts(missed int, declaring []int32, dependents int) (doubts [
 	if missed > 0 {
 		doubts = append(doubts, count(missed, "use", "uses")+" of the same name could not be resolved, and may mean this; see unresolved")
 	}
-	var unparsed, broken []string
+	var all, unparsed, broken []string
 	for _, at := range declaring {
-		if file := s.files[s.visits[at].node.file]; !file.Parsed {
+		file := s.files[s.visits[at].node.file]
+		switch all = append(all, file.Path); {
+		case isProse(file.Path):
+		case !file.Parsed || IsSettings(file.Path):
 			unparsed = append(unparsed, file.Path)
-		} else if file.Broken {
+		case file.Broken:
 			broken = append(broken, file.Path)
 		}
 	}
+	if len(declaring) > 0 && !s.wholeFiles {
+		doubts = append(doubts, s.calledFromOutside(s.visits[0].node)...)
+	}
+	doubts = append(doubts, s.unparsedDoubt(all)...)
 	if len(unparsed) > 0 {
-		doubts = append(doubts, "not parsed, so only imports of it are known: "+text.List(unparsed, 5))
+		doubts = append(doubts, "not parsed as code, so only imports of it are known: "+text.List(unparsed, 5))
 	}
 	if len(broken) > 0 {
 		doubts = append(doubts, "syntax errors may hide symbols of "+text.List(broken, 5))

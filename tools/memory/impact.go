@@ -60,7 +60,16 @@ func about[T any](ctx context.Context, p *project.Project, query string, f func(
 
 // resolve also takes a path in full, as agents often have it.
 func resolve(s *index.Snapshot, query string) (graph.Node, error) {
-	return s.Graph().Resolve(strings.TrimPrefix(query, s.Tree.Repo.Dir+string(filepath.Separator)))
+	query = strings.TrimPrefix(query, s.Tree.Repo.Dir+string(filepath.Separator))
+	n, err := s.Graph().Resolve(query)
+	if fault.Is(err, fault.NotFound) {
+		for _, e := range s.Excluded {
+			if query == e.Path || strings.HasSuffix(e.Path, "/") && strings.HasPrefix(query+"/", e.Path) {
+				return n, fault.New(fault.NotFound, "%q is left out of memory (%s), so what depends on it is unknown; memory_status lists all that is", e.Path, e.Reason)
+			}
+		}
+	}
+	return n, err
 }
 
 func impactSince(ctx context.Context, p *project.Project, ref string, limit int) (Impact, error) {

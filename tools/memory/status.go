@@ -11,6 +11,7 @@ import (
 
 	"gate/domain/exclude"
 	"gate/domain/fault"
+	"gate/domain/graph"
 	"gate/domain/source"
 	"gate/domain/source/languages"
 	"gate/store/index"
@@ -149,7 +150,7 @@ func (s *Status) describe(r *index.Revision, limit int) {
 	for i := range r.Files {
 		file := &r.Files[i]
 		s.add(file)
-		if file.Language != "" {
+		if file.Language != "" && !graph.IsSettings(file.Path) {
 			entry(byLanguage, file.Language).add(file)
 		}
 		if file.Skip != "" {
