@@ -32,12 +32,13 @@ func ParseQuestion(text string) Question {
 			// "What does X call" has its subject before the verb, as "where is X called" has.
 			q.Uses = auxiliary
 			q.Users = !auxiliary
-		case among(word, "callers usages dependents"):
+		case among(word, "callers usages dependents breaks"):
 			q.Users = true
 		case among(word, "callees dependencies"):
 			q.Uses = true
 		case among(word, "test tests tested cover covers"):
 			q.Tests = true
+		case q.Users && among(word, "i we change"): // what breaks if I change X
 		case among(word, "defined declared implemented located work works"), stopWord([]byte(word)):
 		default:
 			subject = append(subject, field)
@@ -47,6 +48,16 @@ func ParseQuestion(text string) Question {
 		return Question{Subject: text}
 	}
 	return q
+}
+
+// Name returns the one word whose edges the question asks for, if that is what it does.
+func (q Question) Name() (name string, ok bool) {
+	return strings.Trim(q.Subject, "`'\".,"), (q.Users || q.Uses || q.Tests) && !strings.Contains(q.Subject, " ")
+}
+
+// IsCode reports whether a word is spelled as only a name or a path would be.
+func IsCode(word string) bool {
+	return strings.ContainsAny(word, "._/#:(") || len(word) > 1 && strings.ContainsFunc(word[1:], unicode.IsUpper) && strings.ContainsFunc(word, unicode.IsLower)
 }
 
 func among(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
@@ -85,6 +96,21 @@ func (r Ranking) Subjects(limit int) []Subject {
 		return subjects[:weak]
 	}
 	return subjects
+}
+
+// Subject returns the file or symbol with an id, if it was found.
+func (r Ranking) Subject(id string) (Subject, bool) {
+	for _, hit := range r.Hits {
+		if hit.Path == id {
+			return Subject{Result: hit.fileResult()}, true
+		}
+		for _, match := range hit.Symbols {
+			if (source.Target{Path: hit.Path, Name: match.Decl.Name}).ID() == id {
+				return Subject{hit.symbolResult(match), hit.comment(match.Decl)}, true
+			}
+		}
+	}
+	return Subject{}, false
 }
 
 // subjects are the declarations of a file's two best passages, or the file itself.

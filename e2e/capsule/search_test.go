@@ -75,11 +75,28 @@ func TestQueryCitesEveryStatement(t *testing.T) {
 		"Which tests cover Pay?":          "refers to checkout/pay.go#Pay [checkout/pay_test.go:3]",
 		"where are the prices summed up?": "// Total sums the prices. [cart/cart.go:3]",
 		"who imports cart.Total":          "func Total(prices []int) (sum int) { [cart/cart.go:4]",
-		"who calls grandTotal?":           "No file has: grandTotal",
+		"who calls grandTotal?":           `no node is named "grandTotal"`,
+		"what breaks if I change Total?":  edge,
 		"what is a zebrafish":             "Nothing matches",
 	} {
 		gatetest.Contains(t, gatetest.Call[answer](c, "memory_query", args{"question": question}).String(), want)
 	}
+}
+
+func TestQueryNeverAnswersForANearName(t *testing.T) {
+	_, c := shop(t, files{"cart/bill.go": "package cart\n\ntype Bill struct{}\n\nfunc (Bill) Total() {}\n"})
+	ask := func(question string) answer {
+		return gatetest.Call[answer](c, "memory_query", args{"question": question})
+	}
+	for _, name := range []string{"Pay.Total", "sum_total"} {
+		if got := ask("who calls " + name); len(got.Statements) > 0 || !strings.Contains(got.String(), "no node is named") {
+			t.Errorf("for %s:\n%s", name, got)
+		}
+	}
+	if got := ask("who calls `Bill.Total`?"); len(got.Statements) != 1 || !strings.Contains(got.String(), "memory_impact") {
+		t.Errorf("for a method that nothing calls:\n%s", got)
+	}
+	gatetest.Contains(t, ask("who calls Total").String(), "2 nodes are named", "cart/cart.go#Total", "cart/bill.go#Bill.Total")
 }
 
 func TestQueryKeepsItsBudget(t *testing.T) {

@@ -57,24 +57,46 @@ func query(ctx context.Context, p *project.Project, in queryInput) (queryOutput,
 	}
 	question := rank.ParseQuestion(in.Question)
 	return project.Recall(ctx, p, func(s *index.Snapshot) (queryOutput, error) {
-		ranking, err := s.Rank(ctx, rank.Request{Text: question.Subject, Limit: rank.Candidates})
+		subjects, notes, err := subjectsOf(ctx, s, question)
 		if err != nil {
 			return queryOutput{}, err
 		}
-		a := answer{Graph: s.Graph(), question: question}
-		subjects := ranking.Subjects(maxSubjects)
+		a := answer{Graph: s.Graph(), question: question, stated: map[graph.Edge]bool{}}
 		for i, subject := range subjects {
 			a.subject, a.standing = i, subject.Score/cmp.Or(subjects[0].Score, 1)
 			a.describe(subject)
 		}
-		out := queryOutput{Origin: originOf(s), Truncated: a.cut, Notes: missingWords(ranking)}
-		if len(subjects) == 0 {
-			out.Notes = append(out.Notes, "Nothing matches; ask again with a name or other words.")
-		} else if n, ok := a.Node(subjects[0].ID); ok && (question.Users || question.Tests) {
-			out.Notes = append(out.Notes, unlistedCallers(a.Graph, n)...)
+		if len(subjects) > 0 {
+			notes = append(notes, a.caveats(subjects[0].ID)...)
 		}
-		return out.with(a.statements, in.TokenBudget)
+		return queryOutput{Origin: originOf(s), Truncated: a.cut, Notes: notes}.with(a.statements, in.TokenBudget)
 	})
+}
+
+// subjectsOf finds what a question is about. One about the edges of a name is
+// never answered for another that is only like it.
+func subjectsOf(ctx context.Context, s *index.Snapshot, question rank.Question) (subjects []rank.Subject, notes []string, err error) {
+	request, id := rank.Request{Text: question.Subject, Limit: rank.Candidates}, ""
+	if name, ok := question.Name(); ok {
+		switch n, err := resolve(s, name); {
+		case err == nil:
+			id = s.Graph().ID(n)
+			request.Pinned = func(file string) bool { return file == s.Graph().Path(n) }
+		case fault.Is(err, fault.NotFound) && rank.IsCode(name):
+			return nil, []string{err.Error()}, nil
+		default:
+			notes = append(notes, err.Error())
+		}
+	}
+	ranking, err := s.Rank(ctx, request)
+	if subject, ok := ranking.Subject(id); ok {
+		return []rank.Subject{subject}, nil, err
+	}
+	notes = append(notes, missingWords(ranking)...)
+	if subjects = ranking.Subjects(maxSubjects); len(subjects) == 0 {
+		notes = append(notes, "Nothing matches; ask again with a name or other words.")
+	}
+	return subjects, notes, err
 }
 
 // with adds the statements that are worth most, while the whole answer fits the budget.
@@ -102,6 +124,7 @@ type answer struct {
 	*graph.Graph
 	question   rank.Question
 	statements []statement
+	stated     map[graph.Edge]bool
 	cut        bool
 
 	subject  int
@@ -123,8 +146,19 @@ func (a *answer) describe(s rank.Subject) {
 	}
 	if n, ok := a.Node(s.ID); ok {
 		a.connect(n, graph.In, a.question.Users)
-		a.connect(n, graph.Out, a.question.Uses)
+		if !a.question.Users { // what it uses would pass for an answer
+			a.connect(n, graph.Out, a.question.Uses)
+		}
 	}
+}
+
+// caveats say what the edges into a subject leave out, if they were asked for.
+func (a *answer) caveats(id string) (notes []string) {
+	n, ok := a.Node(id)
+	if !ok || !a.question.Users && !a.question.Tests {
+		return nil
+	}
+	return append(unlistedCallers(a.Graph, n), "Only direct, recorded uses are stated; memory_impact follows them to further files and tests.")
 }
 
 // connect states the edges on one side of a node: all if they were asked for, and else a few.
@@ -134,6 +168,9 @@ func (a *answer) connect(n graph.Node, direction graph.Direction, asked bool) {
 	a.cut = a.cut || more && asked
 	unasked := 0
 	for _, edge := range edges {
+		if a.stated[edge] {
+			continue
+		}
 		from, _ := a.Node(edge.From)
 		verb, path := "refers to", a.Path(from)
 		if edge.Type == graph.Imports {
@@ -150,6 +187,7 @@ func (a *answer) connect(n graph.Node, direction graph.Direction, asked bool) {
 		default:
 			continue
 		}
+		a.stated[edge] = true
 		a.say(worth, path, edge.Line, "%s %s %s", edge.From, verb, edge.To)
 	}
 }
