@@ -35,10 +35,11 @@ type db struct {
 
 func openDB(path string, flags sqlite3.OpenFlag) *db {
 	d := &db{path: path, statements: map[string]*sqlite3.Stmt{}}
-	if d.conn, d.err = sqlite3.OpenFlags(path, sqlite3.OPEN_READWRITE|flags); d.err == nil {
-		d.err = fts5.Register(d.conn)
-	}
+	d.conn, d.err = sqlite3.OpenFlags(path, sqlite3.OPEN_READWRITE|flags)
 	d.script("PRAGMA busy_timeout=30000; PRAGMA synchronous=normal; PRAGMA journal_size_limit=4194304")
+	if d.err == nil {
+		d.err = fts5.Register(d.conn) // reads the schema, so the timeout must come first
+	}
 	return d
 }
 
