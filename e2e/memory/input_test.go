@@ -1,6 +1,7 @@
 package memory_test
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -17,4 +18,13 @@ func TestLinesThatEndInCRAlone(t *testing.T) {
 		"checkout/checkout.go#Pay REFERENCES cart/cart.go#Total 5")
 	capsule := gatetest.Call[struct{ Text string }](c, "memory_context", args{"goal": "Total", "refresh": true})
 	gatetest.Contains(t, capsule.Text, "Be brief.\nTest first.")
+}
+
+func TestImpactTakesPathsFromTheWorkingDirectory(t *testing.T) {
+	t.Parallel()
+	u := gatetest.NewUser(t, files{"notes.txt": "top\n", "web/notes.txt": "web\n"})
+	web := u.In(filepath.Join(u.Repo, "web"))
+	for typed, id := range map[string]string{"notes.txt": "web/notes.txt", "../notes.txt": "notes.txt", ".": "web/", "..": "./"} {
+		gatetest.Contains(t, web.Gate("impact", "--json", typed), `"node": "`+id+`"`)
+	}
 }

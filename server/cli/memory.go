@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -149,7 +151,7 @@ func (a *app) impactCommand() *cobra.Command {
 		Long:    "Show the code and tests that a change to a file or a symbol would reach. With no\nargument, show what the uncommitted edits reach.",
 		Example: "  gate impact src/cart.ts\n  gate impact Cart.total\n  gate impact --since main",
 		RunE: func(command *cobra.Command, args []string) error {
-			if in.Query = strings.Join(args, ""); in.Query == "" && in.Since == "" {
+			if in.Query = fromHere(strings.Join(args, "")); in.Query == "" && in.Since == "" {
 				in.Since = "HEAD"
 			}
 			return tell(command.Context(), a, "memory_impact", in, a.printImpact)
@@ -158,6 +160,22 @@ func (a *app) impactCommand() *cobra.Command {
 	command.Flags().StringVar(&in.Since, "since", "", "start from every file changed after a git `ref`")
 	command.Flags().IntVar(&in.Limit, "limit", 20, "how many files to show in each list")
 	return command
+}
+
+// fromHere makes a path absolute if it names something in the working directory, as a
+// shell's user means it. A bare word may be a symbol's name as well as a folder's, and stays.
+func fromHere(query string) string {
+	if _, err := os.Lstat(query); err != nil || filepath.IsAbs(query) || !strings.ContainsAny(query, `./\`) {
+		return query
+	}
+	here, err := os.Getwd()
+	if err == nil {
+		here, err = filepath.EvalSymlinks(here) // as git names a worktree
+	}
+	if err != nil {
+		return query
+	}
+	return filepath.Join(here, query)
 }
 
 func (a *app) printImpact(impact memory.Impact) {

@@ -60,7 +60,12 @@ func about[T any](ctx context.Context, p *project.Project, query string, f func(
 
 // resolve also takes a path in full, as agents often have it.
 func resolve(s *index.Snapshot, query string) (graph.Node, error) {
-	query = strings.TrimPrefix(query, s.Tree.Repo.Dir+string(filepath.Separator))
+	if inside, err := filepath.Rel(s.Tree.Repo.Dir, query); err == nil && filepath.IsLocal(inside) {
+		query = filepath.ToSlash(inside)
+		if dir, ok := s.Graph().Node(query + "/"); ok {
+			return dir, nil
+		}
+	}
 	n, err := s.Graph().Resolve(query)
 	if fault.Is(err, fault.NotFound) {
 		for _, e := range s.Excluded {
