@@ -98,19 +98,19 @@ func (r Ranking) Subjects(limit int) []Subject {
 	return subjects
 }
 
-// Subject returns the file or symbol with an id, if it was found.
-func (r Ranking) Subject(id string) (Subject, bool) {
+// Subject returns the file or symbol with an id. For what was not found, such as a folder, it has no Kind.
+func (r Ranking) Subject(id string) Subject {
 	for _, hit := range r.Hits {
 		if hit.Path == id {
-			return Subject{Result: hit.fileResult()}, true
+			return Subject{Result: hit.fileResult()}
 		}
 		for _, match := range hit.Symbols {
 			if (source.Target{Path: hit.Path, Name: match.Decl.Name}).ID() == id {
-				return Subject{hit.symbolResult(match), hit.comment(match.Decl)}, true
+				return Subject{hit.symbolResult(match), hit.comment(match.Decl)}
 			}
 		}
 	}
-	return Subject{}, false
+	return Subject{Result: Result{ID: id, Score: 1}}
 }
 
 // subjects are the declarations of a file's two best passages, or the file itself.

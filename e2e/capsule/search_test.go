@@ -76,6 +76,7 @@ func TestQueryCitesEveryStatement(t *testing.T) {
 		"where are the prices summed up?": "// Total sums the prices. [cart/cart.go:3]",
 		"who imports cart.Total":          "func Total(prices []int) (sum int) { [cart/cart.go:4]",
 		"who calls grandTotal?":           `no node is named "grandTotal"`,
+		"who imports cart/":               "checkout/pay.go imports cart/",
 		"what breaks if I change Total?":  edge,
 		"what is a zebrafish":             "Nothing matches",
 	} {

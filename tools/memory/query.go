@@ -76,22 +76,20 @@ func query(ctx context.Context, p *project.Project, in queryInput) (queryOutput,
 // subjectsOf finds what a question is about. One about the edges of a name is
 // never answered for another that is only like it.
 func subjectsOf(ctx context.Context, s *index.Snapshot, question rank.Question) (subjects []rank.Subject, notes []string, err error) {
-	request, id := rank.Request{Text: question.Subject, Limit: rank.Candidates}, ""
+	request := rank.Request{Text: question.Subject, Limit: rank.Candidates}
 	if name, ok := question.Name(); ok {
 		switch n, err := resolve(s, name); {
 		case err == nil:
-			id = s.Graph().ID(n)
 			request.Pinned = func(file string) bool { return file == s.Graph().Path(n) }
+			ranking, err := s.Rank(ctx, request)
+			return []rank.Subject{ranking.Subject(s.Graph().ID(n))}, nil, err
 		case fault.Is(err, fault.NotFound) && rank.IsCode(name):
-			return nil, []string{err.Error()}, nil
+			return nil, []string{err.Error(), "Names from outside the repository are no nodes; memory_search finds them in the text."}, nil
 		default:
 			notes = append(notes, err.Error())
 		}
 	}
 	ranking, err := s.Rank(ctx, request)
-	if subject, ok := ranking.Subject(id); ok {
-		return []rank.Subject{subject}, nil, err
-	}
 	notes = append(notes, missingWords(ranking)...)
 	if subjects = ranking.Subjects(maxSubjects); len(subjects) == 0 {
 		notes = append(notes, "Nothing matches; ask again with a name or other words.")
@@ -136,9 +134,11 @@ func (a *answer) say(worth float64, path string, line int, format string, args .
 }
 
 func (a *answer) describe(s rank.Subject) {
-	if s.Kind == "file" {
+	switch s.Kind {
+	case "": // it has no line to quote
+	case "file":
 		a.say(1, s.Path, s.Line, "%s has: %s", s.Path, s.Preview)
-	} else {
+	default:
 		a.say(1, s.Path, s.Line, "The %s %s is declared: %s", s.Kind, s.ID, s.Preview)
 	}
 	for _, quote := range s.Quotes {
