@@ -2,12 +2,14 @@ package setup
 
 import (
 	"encoding/json"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -102,6 +104,27 @@ func TestAClientsOwnCommandIsUsedButNotBelieved(t *testing.T) {
 	if got, want := u.read("calls"), "mcp|add|gate|--env|GATE_HOME="+u.Data+"|--|"+u.Exe+"|mcp|mcp|remove|gate|"; got != want {
 		t.Errorf("copilot was given %s, want %s", got, want)
 	}
+}
+
+func TestWhatAClientsCommandLeavesRunning(t *testing.T) {
+	u := newUser(t)
+	u.program("copilot", "/bin/sleep 3600 &")
+	gatetest.Contains(t, u.Gate("install", "copilot"), "added")
+
+	// The pipe ends only once the sleeper has gone.
+	pipe := filepath.Join(u.Home, "pipe")
+	u.check(exec.Command("mkfifo", pipe).Run())
+	u.program("copilot", `/bin/sleep 3600 >"$HOME/pipe" & wait`)
+	cmd := u.Command("uninstall", "copilot")
+	u.check(cmd.Start())
+	sleeper, err := os.Open(pipe)
+	u.check(err)
+	defer sleeper.Close()
+	u.check(cmd.Process.Signal(os.Interrupt))
+	_ = cmd.Wait()                                           // it was interrupted
+	_ = sleeper.SetReadDeadline(time.Now().Add(time.Minute)) // not every system has one for a named pipe
+	_, err = io.ReadAll(sleeper)
+	u.check(err)
 }
 
 func TestInstallRefuses(t *testing.T) {

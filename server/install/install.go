@@ -4,6 +4,7 @@ package install
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"gate/domain/fault"
 	"gate/domain/text"
 	"gate/store/home"
+	"gate/store/proc"
 )
 
 // commandLimit is generous, since some clients unpack themselves when they first start.
@@ -178,10 +180,18 @@ func (c Client) run(ctx context.Context, argv []string) error {
 	ctx, cancel := context.WithTimeout(ctx, commandLimit)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.WaitDelay = c.dir, time.Second // away from any repository's own settings
-	if out, err := cmd.CombinedOutput(); err != nil {
+	var out strings.Builder
+	cmd.Dir, cmd.Stdout, cmd.Stderr = c.dir, &out, &out // away from any repository's own settings
+	tree, err := proc.Start(cmd)
+	if err == nil {
+		if err = cmd.Wait(); ctx.Err() != nil {
+			tree.Kill() // a wrapper's child could still write the file
+		}
+	}
+	// What a successful command leaves running, such as an updater, may hold its output open.
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return fault.New(fault.SetupFailed, "`%s %s` failed (%w): %s; put that right, or edit the file as `gate install --print %s` shows",
-			c.program, strings.Join(argv[1:3], " "), cmp.Or(ctx.Err(), err), text.Tail(text.Line(string(out)), 500), c.Name)
+			c.program, strings.Join(argv[1:3], " "), cmp.Or(ctx.Err(), err), text.Tail(text.Line(out.String()), 500), c.Name)
 	}
 	return nil
 }
