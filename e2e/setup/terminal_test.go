@@ -3,6 +3,7 @@ package setup
 import (
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -47,6 +48,7 @@ func TestOpenNeedsADisplayAndWaitsForNoBrowser(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(u.Home, "opened")); err == nil {
 		t.Error("the link went to a browser that nobody sees")
 	}
+	u.check(exec.Command("mkfifo", filepath.Join(u.Home, "opened")).Run()) // reading it waits for a slow opener
 	printed := u.open("DISPLAY=:0")
 	gatetest.Contains(t, printed, "/pair/", strings.TrimSpace(u.read("opened")))
 }

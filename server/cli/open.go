@@ -73,10 +73,13 @@ func firstSet(variables ...string) string {
 // openBrowser waits only briefly, since an opener that has to start the browser stays until that ends.
 func openBrowser(link string) {
 	browser.Stdout, browser.Stderr = nil, nil
-	opened := make(chan error, 1)
-	go func() { opened <- browser.OpenURL(link) }()
+	opened := make(chan struct{})
+	go func() {
+		defer close(opened)
+		_ = browser.OpenURL(link) // the link is on the screen
+	}()
 	select {
-	case <-opened: // if it failed, the link is on the screen
+	case <-opened:
 	case <-time.After(2 * time.Second):
 	}
 }
