@@ -58,12 +58,14 @@ func followLinks(path string) string {
 
 // hold puts the request on the page, and waits until it is answered or expires.
 func (d doorkeeper) hold(ctx context.Context, request agent.Permission) (agent.Verdict, string) {
-	if len(request.Command) > maxQuestionBytes {
+	// A tool that is no shell has only its input to say what it would do.
+	command := cmp.Or(request.Command, request.Input)
+	if len(command) > maxQuestionBytes {
 		return agent.Refuse, "the command is too long to show"
 	}
 	question := run.Question{
 		ID: state.NewID("ask"), ProjectID: d.p.ID, RunID: d.runID,
-		Title: text.Head(d.log.excerpt(request.Title), 500), Command: d.log.Mask(request.Command),
+		Title: text.Head(d.log.excerpt(request.Title), 500), Command: d.log.Mask(command),
 	}
 	err := d.p.State.Write(ctx, func(tx *state.Tx) error {
 		if _, err := attempt.Active(tx, d.runID); err != nil {
