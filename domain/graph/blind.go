@@ -9,6 +9,7 @@ import (
 	"gate/domain/text"
 )
 
+// hasExtension takes a list in which a space follows each extension.
 func hasExtension(file, among string) bool {
 	ext := path.Ext(file)
 	return ext != "" && strings.Contains(among, strings.ToLower(ext)+" ")
@@ -35,12 +36,13 @@ var families = [...]struct{ parsed, unparsed string }{
 
 // unparsedUsers lists the files that could use the code of the given ones with no edge to show for it.
 func (g *Graph) unparsedUsers(files []string) (users []string) {
-	var formats string
+	var unparsed []string
 	for _, family := range families {
 		if slices.ContainsFunc(files, func(file string) bool { return hasExtension(file, family.parsed) }) {
-			formats += family.unparsed
+			unparsed = append(unparsed, family.unparsed)
 		}
 	}
+	formats := strings.Join(unparsed, "")
 	for i := 0; i < len(g.files) && formats != ""; i++ {
 		if file := &g.files[i]; !file.Parsed && hasExtension(file.Path, formats) {
 			users = append(users, file.Path)
