@@ -3,6 +3,7 @@ package index
 import (
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -29,15 +30,16 @@ const (
 // format names this build of Gate. Any change to an extractor changes what is
 // stored, so no number that somebody must remember to raise would do.
 var format = sync.OnceValue(func() string {
+	identity := sha256.New()
 	build, _ := debug.ReadBuildInfo()
-	identity := fmt.Sprint(build) // has the version, the commit, and whether cgo is on
-	if build == nil || build.Main.Version == "(devel)" || build.Main.Version == "" || strings.HasSuffix(build.Main.Version, "+dirty") {
-		self, _ := os.Executable()
-		if info, err := os.Stat(self); err == nil {
-			identity += fmt.Sprint(info.Size(), info.ModTime().UnixNano())
-		}
+	fmt.Fprint(identity, build) // has the version, the commit, and whether cgo is on
+	self, _ := os.Executable()
+	if file, err := os.Open(self); err == nil {
+		defer file.Close()
+		// The start of an executable has its layout and its build id, which tell builds of one version apart.
+		_, _ = io.CopyN(identity, file, 32<<10)
 	}
-	return fmt.Sprintf("%.6x-", sha256.Sum256([]byte(identity)))
+	return fmt.Sprintf("%.6x-", identity.Sum(nil))
 })
 
 // generation returns the path of the database in use, or "" if there is none.
