@@ -73,7 +73,7 @@ func (a *assembly) overhead() float64 {
 	return cost(empty) + digitCost*(idDigits+hashDigits) + float64(budget)/64
 }
 
-const nothingFound = "\nNo file matches the goal.\n"
+const nothingFound = "\nNo file matches the goal; use words from the code.\n"
 
 func (a *assembly) takeRules(file string) {
 	a.pending = slices.DeleteFunc(a.pending, func(rule Rule) bool {
