@@ -103,7 +103,7 @@ func TestApprovalChecksAgainOnceTheBranchHasMoved(t *testing.T) {
 	})
 	branch := s.run(step("FITS", "fits", "test -s fits"), step("CLASHES", "clashes", "test ! -e b || cmp b clashes"), step("B", "b", "test -s b"))
 	fits, clashes := s.Reach("FITS", timeline.Review), s.Reach("CLASHES", timeline.Review)
-	s.raise("go")
+	s.release()
 	s.Reach("B", timeline.Approved)
 
 	s.Human().Press(fits.ReviewURL, "Approve", "")
@@ -127,7 +127,7 @@ func TestAConflictGoesBackToTheAgent(t *testing.T) {
 	})
 	branch := s.run(step("A", "shared", "true"), step("B", "shared", "true"), step("STUBBORN", "shared", "true"))
 	s.Reach("A", timeline.Approved)
-	s.raise("go")
+	s.release()
 	s.Reach("B", timeline.Approved)
 	contains(t, s.Prompt("B", 2), "conflict in: shared")
 	stubborn := s.fails("STUBBORN", "MERGE_CONFLICT")
@@ -207,7 +207,7 @@ func TestAConflictWithoutMarkersWaitsForTheHuman(t *testing.T) {
 	})
 	s.run(step("A", "logo.png", "true"), step("B", "logo.png", "true"))
 	s.Reach("A", timeline.Approved)
-	s.raise("go")
+	s.release()
 	contains(t, strings.Join(s.Reach("B", timeline.Review).Review, " "), "logo.png, which git cannot merge")
 }
 
@@ -215,8 +215,8 @@ func TestWhatIsWrittenDuringTheChecksIsSetAside(t *testing.T) {
 	s := newScene(t, "")
 	s.Script(turns{"S1": shell("echo 1 > a1")})
 	branch := s.run(step("S1", "a*", "echo late > a2"))
-	notice := s.Reach("S1", timeline.Approved).Notices[0]
-	s.holds(strings.TrimSuffix(notice[strings.Index(notice, "refs/"):], ".")+":a2", "late")
+	_, ref, _ := strings.Cut(s.Reach("S1", timeline.Approved).Notices[0], "kept at ")
+	s.holds(strings.TrimSuffix(ref, ".")+":a2", "late")
 	gatetest.Lacks(t, s.Git("ls-tree", "--name-only", branch), "a2")
 }
 
@@ -226,7 +226,7 @@ func TestACancelledChecksLeavingsAreNotTheStepsWork(t *testing.T) {
 	s.run(step("S1", "a", "touch litter;"+s.signal("checking")+";"+s.pause("go")))
 	s.await("checking")
 	s.Client.Do("step_cancel", args{"runId": s.Step("S1").RunID})
-	s.raise("go")
+	s.release()
 	s.start("S1")
 	if changed := s.Reach("S1", timeline.Approved).ChangedFiles; !slices.Equal(changed, []string{"a"}) {
 		t.Errorf("changed: %v", changed)

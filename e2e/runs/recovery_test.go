@@ -78,7 +78,7 @@ func TestACheckThatPassesAfterCancelMergesNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.Reach("A", timeline.Cancelled)
-	s.raise("go")
+	s.release()
 	_ = worker.Resume() // the canceller may have killed it by now
 	if err := cancel.Wait(); err != nil || s.Git("rev-parse", branch) != s.Base || s.Step("B").Status != timeline.Planned || s.Run("A").Status != run.Cancelled {
 		t.Errorf("err %v; A is %s, B is %s", err, s.Run("A").Status, s.Step("B").Status)

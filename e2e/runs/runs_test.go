@@ -39,7 +39,8 @@ func newScene(t *testing.T, settings string) scene {
 
 func (s scene) flag(name string) string { return filepath.Join(s.Folder, name) }
 
-func (s scene) raise(name string) { s.In(s.Folder).Write(files{name: "1"}) }
+// release lets go of the commands that pause for "go".
+func (s scene) release() { s.In(s.Folder).Write(files{"go": "1"}) }
 
 // signal returns a command that raises a flag with the shell's own process id.
 func (s scene) signal(name string) string { return fmt.Sprintf("echo $$ > '%s'", s.flag(name)) }
