@@ -19,12 +19,10 @@ typedef struct {
   void *decode;
 } input;
 
-extern void ts_set_allocator(void *, void *, void *, void *);
 extern void *ts_parser_new(void);
 extern void ts_parser_delete(void *);
 extern bool ts_parser_set_language(void *, const void *);
 extern void *ts_parser_parse_with_options(void *, const void *, input, parse_options);
-extern void ts_tree_delete(void *);
 extern node ts_tree_root_node(const void *);
 extern uint32_t ts_node_descendant_count(node);
 extern bool ts_node_has_error(node);
@@ -50,8 +48,6 @@ static const char *read_buffer(void *payload, uint32_t offset, point position, u
 }
 
 static bool is_late(parse_state *state) { return time(NULL) > *(time_t *)state->payload; }
-
-void gate_use_libc_allocator(void) { ts_set_allocator(NULL, NULL, NULL, NULL); }
 
 static gate_tree flatten(node root) {
   gate_tree flat = {malloc(ts_node_descendant_count(root) * sizeof(gate_node)), 0, ts_node_has_error(root)};
@@ -86,10 +82,8 @@ gate_tree gate_parse(const void *language, const char *bytes, uint32_t length, i
   void *parser = ts_parser_new();
   ts_parser_set_language(parser, language);
   void *tree = ts_parser_parse_with_options(parser, NULL, (input){&source, read_buffer}, (parse_options){&deadline, is_late});
-  if (tree) {
-    flat = flatten(ts_tree_root_node(tree));
-    ts_tree_delete(tree);
-  }
-  ts_parser_delete(parser);
+  if (tree) flat = flatten(ts_tree_root_node(tree));
+  ts_parser_delete(parser); // a grammar's scanner allocates for itself
+  gate_clear_arena();
   return flat;
 }

@@ -23,7 +23,8 @@ import (
 const deadlineSeconds = 10
 
 // The binding sends every malloc through Go, which makes parsing 1.5 times slower.
-var useLibcAllocator = sync.OnceFunc(func() { C.gate_use_libc_allocator() })
+// Nothing else in Gate may allocate through tree-sitter.
+var useArena = sync.OnceFunc(func() { C.gate_use_arena() })
 
 type flatNode = C.gate_node
 
@@ -58,7 +59,7 @@ const errorSymbol = math.MaxUint16
 
 // Parse returns the root of the tree, and whether the source has syntax errors.
 func (g *Grammar) Parse(source []byte) (root Node, broken bool, err error) {
-	useLibcAllocator()
+	useArena()
 	flat := C.gate_parse(g.language, (*C.char)(unsafe.Pointer(unsafe.SliceData(source))), C.uint32_t(len(source)), deadlineSeconds)
 	if flat.nodes == nil {
 		return Node{}, false, fmt.Errorf("parsing took more than %d seconds", deadlineSeconds)

@@ -14,5 +14,8 @@ typedef struct {
   bool broken;
 } gate_tree;
 
-void gate_use_libc_allocator(void);
+// From gate_use_arena on, all that tree-sitter allocates on a thread lasts until that thread's gate_clear_arena.
+void gate_use_arena(void);
+void gate_clear_arena(void);
+
 gate_tree gate_parse(const void *language, const char *bytes, uint32_t length, int seconds);
