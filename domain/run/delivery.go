@@ -31,6 +31,9 @@ type Delivery struct {
 	Base   string        `json:"base"`   // the branch that it is for
 	Reason string        `json:"reason"`
 	Take   string        `json:"take,omitempty"` // the command by which the user takes the work, once it is ready
+	// Lines and Untested are of the whole branch, once it has passed its final check.
+	Lines    Lines      `json:"lines,omitzero"`
+	Untested []Untested `json:"untested,omitempty"`
 }
 
 // Checked reports whether the branch has passed its final check and is not merged yet.

@@ -51,6 +51,10 @@ type Proof struct {
 	// Flaky names the tests that both passed and failed on the same files. They count for nothing.
 	Flaky []string `json:"flaky,omitempty"`
 	Runs  []Trial  `json:"runs,omitempty"`
+	// Untested lists the changed lines that are not among Tested, the riskiest first. It is nil if none was looked at.
+	Lines    Lines      `json:"lines,omitzero"`
+	Untested []Untested `json:"untested,omitzero"`
+	Tested   []Span     `json:"tested,omitempty" jsonschema:"-"`
 	// Reviewer is the second agent that was asked, and Findings are its answer.
 	Reviewer string    `json:"reviewer,omitempty"`
 	Findings []Finding `json:"findings,omitempty"`

@@ -111,6 +111,8 @@ func resultOf(r *run.Run) Result {
 	}
 	if proof := r.Proof; proof.Level != "" {
 		proof.Runs, proof.Findings = tool.Fit(proof.Runs, maxProofBytes), tool.Fit(proof.Findings, maxProofBytes)
+		proof.Untested, proof.Tested = tool.Fit(proof.Untested, maxProofBytes), nil
+		result.Truncated = result.Truncated || len(proof.Untested) < len(r.Proof.Untested)
 		result.Proof = &proof
 		cut := len(proof.Runs) < len(r.Proof.Runs) || len(proof.Findings) < len(r.Proof.Findings)
 		result.Truncated = result.Truncated || cut

@@ -1,0 +1,103 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Lines counts the changed lines that do something, and those of them that the tests were seen to look at.
+type Lines struct {
+	Changed int `json:"changed"`
+	Tested  int `json:"tested"`
+	// Faults were seeded into lines that ran, and tried. Noticed are those for which a test failed.
+	Faults  int `json:"faults,omitempty"`
+	Noticed int `json:"noticed,omitempty"`
+	// Limit says why some lines were not tried.
+	Limit string `json:"limit,omitempty"`
+}
+
+// String reads "41 of 46 changed lines are tested", and is empty if no line was counted.
+func (l Lines) String() string {
+	switch {
+	case l.Changed == 0:
+		return ""
+	case l.Changed == 1:
+		return fmt.Sprintf("%d of 1 changed line is tested", l.Tested)
+	}
+	return fmt.Sprintf("%d of %d changed lines are tested", l.Tested, l.Changed)
+}
+
+// A Span is some lines of a file's new version.
+type Span struct {
+	Path    string `json:"path"`
+	Line    int    `json:"line"`
+	EndLine int    `json:"endLine"`
+}
+
+// Place reads "path:7" or "path:7-9".
+func (s Span) Place() string {
+	if s.EndLine <= s.Line {
+		return fmt.Sprintf("%s:%d", s.Path, s.Line)
+	}
+	return fmt.Sprintf("%s:%d-%d", s.Path, s.Line, s.EndLine)
+}
+
+// Holds reports whether a line lies in the span.
+func (s Span) Holds(path string, line int) bool {
+	return s.Line <= line && line <= s.EndLine && s.Path == path
+}
+
+// Untested are changed lines that the tests were not seen to look at.
+type Untested struct {
+	Span
+	Reason LineState `json:"reason" jsonschema:"enum=not_run,enum=not_noticed,enum=not_tried"`
+	// Change shows the fault that no test noticed, as in "`a < b` → `a <= b`".
+	Change string `json:"change,omitempty"`
+}
+
+// String reads "cart.py:7: no test runs it".
+func (u Untested) String() string { return u.Place() + ": " + u.Why() }
+
+// Why is the reason in words, with the fault if there is one.
+func (u Untested) Why() string {
+	if u.Change != "" {
+		return "no test fails with " + u.Change
+	}
+	return u.Reason.Meaning()
+}
+
+// A LineState is what was seen of a changed line.
+type LineState string
+
+// The states.
+const (
+	Tested     LineState = "tested"
+	NotRun     LineState = "not_run"
+	NotNoticed LineState = "not_noticed"
+	NotTried   LineState = "not_tried"
+)
+
+// Meaning explains the state to a person.
+func (s LineState) Meaning() string {
+	switch s {
+	case Tested:
+		return "a test runs it, and no fault that was seeded there went unnoticed"
+	case NotRun:
+		return "no test runs it"
+	case NotNoticed:
+		return "no test noticed a fault there"
+	}
+	return "no fault was tried there"
+}
+
+// LineAt returns the state of a line of the new version, with the words for it.
+// Both are empty for a line that is unchanged, or does nothing.
+func (p Proof) LineAt(path string, line int) (state LineState, why string) {
+	if i := slices.IndexFunc(p.Untested, func(u Untested) bool { return u.Holds(path, line) }); i >= 0 {
+		return p.Untested[i].Reason, p.Untested[i].Why()
+	}
+	if slices.ContainsFunc(p.Tested, func(s Span) bool { return s.Holds(path, line) }) {
+		return Tested, Tested.Meaning()
+	}
+	return "", ""
+}
