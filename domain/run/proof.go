@@ -55,9 +55,9 @@ type Proof struct {
 	Lines    Lines      `json:"lines,omitzero"`
 	Untested []Untested `json:"untested,omitzero"`
 	Tested   []Span     `json:"tested,omitempty" jsonschema:"-"`
-	// Reviewer is the second agent that was asked, and Findings are its answer.
-	Reviewer string    `json:"reviewer,omitempty"`
-	Findings []Finding `json:"findings,omitempty"`
+	// Untouched lists the files that the step named one by one, and did not change.
+	Untouched []string `json:"untouched,omitempty"`
+	Review
 }
 
 // Summary reads "proven: 2 tests fixed, 140 unchanged".
@@ -212,22 +212,4 @@ func (t FailedTest) String() string {
 		return t.Name + ", which already failed before"
 	}
 	return t.Name
-}
-
-// A Finding is something that the reviewing agent objects to.
-type Finding struct {
-	Path     string `json:"path,omitempty" jsonschema_description:"From the top of the repository."`
-	Line     int    `json:"line,omitempty" jsonschema_description:"In the new file."`
-	Message  string `json:"message"`
-	Blocking bool   `json:"blocking"`
-}
-
-func (f Finding) String() string {
-	switch {
-	case f.Path == "":
-		return f.Message
-	case f.Line <= 0:
-		return f.Path + ": " + f.Message
-	}
-	return fmt.Sprintf("%s:%d: %s", f.Path, f.Line, f.Message)
 }

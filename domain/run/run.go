@@ -81,6 +81,10 @@ type Run struct {
 	Pristine bool `json:"pristine,omitempty"`
 	// Proof is of Commit, or of the same work before the landing queue merged it.
 	Proof Proof `json:"proof,omitzero"`
+	// Criteria are the step's, as they stood for that proof.
+	Criteria []Criterion `json:"criteria,omitempty"`
+	// Reviewing is the reviewer's time, and its part of Usage.
+	Reviewing Effort `json:"reviewing,omitzero"`
 	// Endorsed is the commit that the human approved in the attempt before.
 	Endorsed string `json:"endorsed,omitempty"`
 

@@ -28,6 +28,8 @@ type Edit struct {
 	Gates        *[]Gate   `json:"gates,omitempty"`
 	Expect       Expect    `json:"expect,omitempty" jsonschema:"enum=change,enum=same"`
 	ChangesTests *[]string `json:"changesTests,omitempty"`
+
+	Criteria *[]Criterion `json:"criteria,omitempty"`
 }
 
 // A Change is what an amendment does to one node. An added one has no Before, and a dropped one no After.
@@ -159,6 +161,9 @@ func (m *amender) edit(edits []Edit) {
 		if e.ChangesTests != nil {
 			n.ChangesTests = m.scope(n.Key, *e.ChangesTests)
 		}
+		if e.Criteria != nil {
+			n.Criteria = m.criteria(n.Key, *e.Criteria)
+		}
 		if e.Gates != nil {
 			n.Gates = keepIDs(m.checks(n.Key, *e.Gates), before.Gates)
 		}
@@ -209,6 +214,7 @@ func sameDefinition(a, b *Node) bool {
 		// A stored node has no empty lists.
 		n.Files, n.ChangesTests, n.DependsOn, n.Gates = append(Scope(nil), n.Files...), append(Scope(nil), n.ChangesTests...),
 			append([]string(nil), n.DependsOn...), append([]Check(nil), n.Gates...)
+		n.Criteria = append([]Criterion(nil), n.Criteria...)
 		return n
 	}
 	return reflect.DeepEqual(define(*a), define(*b))

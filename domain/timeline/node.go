@@ -38,6 +38,8 @@ type Node struct {
 
 	Expect       Expect `json:"expect,omitempty"`
 	ChangesTests Scope  `json:"changesTests,omitempty"`
+
+	Criteria []Criterion `json:"criteria,omitempty"`
 	// ProjectChecks are those of the project that the human accepted for it. [Node.Checks] lists them with its own.
 	ProjectChecks []Check `json:"projectChecks,omitempty"`
 	// Finishing marks a step that Gate added because the final check did not pass.

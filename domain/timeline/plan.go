@@ -28,6 +28,8 @@ type Step struct {
 
 	Expect       Expect   `json:"expect,omitempty" jsonschema:"enum=change,enum=same" jsonschema_description:"change: a test must fail without it."`
 	ChangesTests []string `json:"changesTests,omitempty" jsonschema_description:"Tests whose expectations may change."`
+
+	Criteria []Criterion `json:"criteria,omitempty"`
 }
 
 // Expect says whether a step is meant to change behaviour.

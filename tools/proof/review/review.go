@@ -102,7 +102,12 @@ func Again(reason error) string {
 }
 
 type answer struct {
-	Findings []run.Finding `json:"findings"`
+	Findings []struct {
+		Path     string `json:"path,omitempty" jsonschema_description:"From the top of the repository."`
+		Line     int    `json:"line,omitempty" jsonschema_description:"In the new file."`
+		Message  string `json:"message"`
+		Blocking bool   `json:"blocking"`
+	} `json:"findings"`
 }
 
 // Contract is the schema of an answer.
@@ -120,7 +125,11 @@ func Read(said string) ([]run.Finding, error) {
 	if faults := schema.Decode(Contract(), found, &a); len(faults) > 0 {
 		return nil, fault.New(fault.ProviderOutputInvalid, "%s; correct the answer", text.Head(faults[0].String(), 300))
 	}
-	blocking, others := Blocking(a.Findings), slices.DeleteFunc(a.Findings, func(f run.Finding) bool { return f.Blocking })
+	var all []run.Finding
+	for _, f := range a.Findings {
+		all = append(all, run.Finding{Path: f.Path, Line: f.Line, Message: f.Message, Blocking: f.Blocking, State: run.Unconfirmed})
+	}
+	blocking, others := Blocking(all), slices.DeleteFunc(all, func(f run.Finding) bool { return f.Blocking })
 	findings := slices.Concat(blocking, others)
 	findings = findings[:min(len(findings), maxFindings)]
 	for i, f := range findings {
