@@ -50,6 +50,25 @@ func Abridged(s *Schema) *Schema {
 	return &short
 }
 
+// Undescribed returns a copy of s without descriptions. A list that is tagged x-abridged keeps its own,
+// which says where the rest is.
+func Undescribed(s *Schema) *Schema {
+	bare := *s
+	if s.Extras["x-abridged"] == nil {
+		bare.Description = ""
+	}
+	if s.Items != nil {
+		bare.Items = Undescribed(s.Items)
+	}
+	if s.Properties != nil {
+		bare.Properties = jsonschema.NewProperties()
+		for name, property := range s.Properties.FromOldest() {
+			bare.Properties.Set(name, Undescribed(property))
+		}
+	}
+	return &bare
+}
+
 // Prose describes an object's schema as a nested list, for a model that cannot be given the schema.
 func Prose(s *Schema) string {
 	var b strings.Builder

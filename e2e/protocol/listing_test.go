@@ -100,6 +100,10 @@ func TestListingSuitsEveryClient(t *testing.T) {
 				}
 			})
 		}
+		// What a gate's command means is said once, and every other tool that takes a plan says where.
+		if _, takesPlan := input.Properties["plan"]; takesPlan && !strings.Contains(string(tool.InputSchema), "exit 0") {
+			gatetest.Contains(t, tool.Description, "as timeline_draft does")
+		}
 		hints := tool.Annotations
 		_, keyed := input.Properties["idempotencyKey"]
 		if hints.ReadOnlyHint == keyed || hints.ReadOnlyHint && hints.DestructiveHint || !hints.IdempotentHint {

@@ -71,7 +71,7 @@ func instructions(tools server.Tools) string {
 		}
 	}
 	lines = append(lines, `Errors start with a CODE and say what to do. Results say it in "next". `+
-		`In another worktree, pass its path as "project".`)
+		`In another worktree or repository, pass its path or id as "project".`)
 	return strings.Join(lines, "\n")
 }
 
@@ -131,7 +131,7 @@ func fromTable(tools server.Tools) sdk.Middleware {
 func describe(t tool.Tool) *sdk.Tool {
 	return &sdk.Tool{
 		Name: t.Name, Description: t.Description,
-		InputSchema: encoded(schema.Abridged(t.Input())), OutputSchema: encoded(t.Output()),
+		InputSchema: encoded(t.Listed()), OutputSchema: encoded(t.Output()),
 		Annotations: &sdk.ToolAnnotations{
 			ReadOnlyHint: t.ReadOnly, DestructiveHint: &t.Destructive, OpenWorldHint: &t.RunsAgent,
 			IdempotentHint: true, // by key or by content

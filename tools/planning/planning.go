@@ -19,13 +19,13 @@ var Set = tool.Set{Name: "planning", Tools: []tool.Tool{
 	tool.Write("timeline_draft", "Propose a plan for a goal, grounded in HEAD. "+
 		"Pass your own plan, or an agent drafts one. Then show the human its reviewUrl.", timelineDraft).StartsAgents(),
 	tool.Write("feature_plan", "Propose a plan for a feature, as timeline_draft does. It replaces an earlier proposal.",
-		featurePlan).StartsAgents(),
+		featurePlan).StartsAgents().Terse(),
 	tool.Write("issue_plan", "Propose a plan for an issue, as timeline_draft does. It replaces an earlier proposal.",
-		issuePlan).StartsAgents(),
-	tool.Write("milestone_expand",
-		"Propose more steps for a milestone. Every step of the plan goes under it.", milestoneExpand).StartsAgents(),
-	tool.Write("planning_reground", "Propose a fresh plan in place of a stale, rejected or waiting one. "+
-		"Finished work is kept.", planningReground).StartsAgents(),
+		issuePlan).StartsAgents().Terse(),
+	tool.Write("milestone_expand", "Propose more steps for a milestone, as timeline_draft does. "+
+		"Every step of the plan goes under it.", milestoneExpand).StartsAgents().Terse(),
+	tool.Write("planning_reground", "Propose a fresh plan in place of a stale, rejected or waiting one, "+
+		"as timeline_draft does. Finished work is kept.", planningReground).StartsAgents().Terse(),
 	tool.Write("plan_amend", "Propose to add, edit or drop steps of an accepted plan. "+
 		"It keeps its branch and its work. Then show the human its reviewUrl.", planAmend),
 	tool.Write("plan_finish", "Merge the base into a plan's branch, run all its checks, "+

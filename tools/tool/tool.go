@@ -28,7 +28,8 @@ type Tool struct {
 
 	Input, Output func() *schema.Schema
 
-	call func(context.Context, *project.Host, []byte) ([]byte, error)
+	terse bool // see [Tool.Terse]
+	call  func(context.Context, *project.Host, []byte) ([]byte, error)
 }
 
 // A Set is a group of tools that can be switched on together.
@@ -37,9 +38,9 @@ type Set struct {
 	Tools []Tool
 }
 
-// InProject is embedded in the input of every tool.
+// InProject is embedded in the input of every tool, so the server's instructions explain it, once.
 type InProject struct {
-	Project string `json:"project,omitempty" jsonschema_description:"Id or path."`
+	Project string `json:"project,omitempty"`
 }
 
 func (in InProject) project() string { return in.Project }
@@ -79,6 +80,20 @@ func Read[In input, Out any](
 func (t Tool) Destroys() Tool {
 	t.Destructive = true
 	return t
+}
+
+// Terse marks t as a tool whose description names another with the same arguments, which explains them.
+func (t Tool) Terse() Tool {
+	t.terse = true
+	return t
+}
+
+// Listed returns the input schema as clients are sent it.
+func (t Tool) Listed() *schema.Schema {
+	if t.terse {
+		return schema.Abridged(schema.Undescribed(t.Input()))
+	}
+	return schema.Abridged(t.Input())
 }
 
 // Forward makes t a tool whose calls go to f, unchecked.
