@@ -43,6 +43,8 @@ type Evidence struct {
 	Output    string `json:"output,omitempty"`
 	Artifact  string `json:"artifact,omitempty"` // the name of a stored file
 
+	// HidesFailure says that it exited with 0 only because of a pipe.
+	HidesFailure bool `json:"hidesFailure,omitempty"`
 	// Before is how a test, or any check of the project, ended on the step's base.
 	Before   Verdict      `json:"before,omitempty"`
 	Failures []FailedTest `json:"failures,omitempty"`

@@ -96,9 +96,12 @@ type Doubt struct {
 	Message string    `json:"message"`
 	GateID  string    `json:"gateId,omitempty"`
 	Tests   []string  `json:"tests,omitempty"`
-	// Path and Line are the place to read. For what is gone, the line is that of the old file.
+	// Path and Line are the place to read. For what is gone, Old says that the line is that of the old file.
 	Path string `json:"path,omitempty"`
 	Line int    `json:"line,omitempty"`
+	Old  bool   `json:"old,omitempty"`
+	// Output is what its tests printed as they failed.
+	Output string `json:"output,omitempty"`
 }
 
 // Place reads "path:line", and is empty for a doubt that has none.

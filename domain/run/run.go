@@ -126,6 +126,11 @@ func (r *Run) LastTarget() Target {
 // ByCaller reports whether the calling agent does the work itself.
 func (r *Run) ByCaller() bool { return r.Provider == "" }
 
+// CommitsNext reports whether the run is under way, and its work is yet to be committed.
+func (r *Run) CommitsNext() bool {
+	return !r.Status.Ended() && (r.Commit == "" || r.Phase == Working)
+}
+
 // AnswersCaller reports whether the run's failure is the result of a call to step_submit.
 func (r *Run) AnswersCaller() bool {
 	return r.ByCaller() && !r.Recheck && r.Phase != Died && r.PassedAt.IsZero()

@@ -210,7 +210,7 @@ func (m *amender) add(steps []Step) {
 
 func sameDefinition(a, b *Node) bool {
 	define := func(n Node) Node {
-		n.Status, n.RunID, n.Failures, n.Commit, n.Locked = "", "", 0, "", false
+		n.Status, n.RunID, n.Failures, n.Commit, n.Locked, n.OnRequest = "", "", 0, "", false, false
 		// A stored node has no empty lists.
 		n.Files, n.ChangesTests, n.DependsOn, n.Gates = append(Scope(nil), n.Files...), append(Scope(nil), n.ChangesTests...),
 			append([]string(nil), n.DependsOn...), append([]Check(nil), n.Gates...)

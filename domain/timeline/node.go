@@ -44,6 +44,9 @@ type Node struct {
 	ProjectChecks []Check `json:"projectChecks,omitempty"`
 	// Finishing marks a step that Gate added because the final check did not pass.
 	Finishing bool `json:"finishing,omitempty"`
+	// OnRequest marks a step that waits to be started even if its plan runs by itself,
+	// since the amendment that added or edited it was only accepted.
+	OnRequest bool `json:"onRequest,omitempty"`
 
 	Status   Status `json:"status"`
 	RunID    string `json:"runId,omitempty"`    // the latest run

@@ -61,15 +61,20 @@ func (index nameIndex) bodies(test testreport.Test) (bodies []string) {
 
 // place gives a doubt its tests, and the place of the first that can be found.
 func (j *judge) place(doubt *run.Doubt, tests []testreport.Test) {
+	doubt.Output = outputOf(tests)
 	tests = withoutCases(tests, tests)
 	tests = tests[:min(len(tests), maxNamed)]
 	doubt.Tests = names(tests)
-	for _, version := range []func(File) string{func(f File) string { return f.New }, func(f File) string { return f.Old }} {
+	for _, old := range []bool{false, true} {
 		for _, f := range j.changedTests() {
-			index := namesIn(version(f))
+			version := f.New
+			if old {
+				version = f.Old
+			}
+			index := namesIn(version)
 			if i := slices.IndexFunc(tests, index.declares); i >= 0 {
 				name, _ := written(tests[i])
-				doubt.Path, doubt.Line = f.Path, index.at[name][0]+1
+				doubt.Path, doubt.Line, doubt.Old = f.Path, index.at[name][0]+1, old
 				return
 			}
 		}
@@ -78,6 +83,18 @@ func (j *judge) place(doubt *run.Doubt, tests []testreport.Test) {
 	if causes := slices.Concat(j.changedTests(), j.Files); len(causes) > 0 && doubt.Kind != run.HiddenFailure {
 		doubt.Path, doubt.Line = causes[0].Path, firstDifference(causes[0].Old, causes[0].New)
 	}
+}
+
+// outputOf returns what the first few of the tests that failed have printed.
+func outputOf(tests []testreport.Test) string {
+	const maxOutputs = 3
+	var outputs []string
+	for _, test := range tests {
+		if test.Failing() && test.Output != "" && len(outputs) < maxOutputs {
+			outputs = append(outputs, strings.TrimRight(test.Output, "\n"))
+		}
+	}
+	return strings.Join(outputs, "\n\n")
 }
 
 // firstDifference returns the first line at which two texts differ, from 1.

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"slices"
 
 	"gate/domain/run"
@@ -91,8 +92,9 @@ func (j *judge) oldTestsPass() *Result {
 		"%s would fail on the new code."
 	doubt := j.doubt(run.TestChanged, says, text.List(reverted.paths(), 5), failed)
 	if j.place(doubt, failures); !slices.Contains(reverted.paths(), doubt.Path) {
-		doubt.Path, doubt.Line = reverted[0].Path, firstDifference(reverted[0].Old, reverted[0].New)
+		doubt.Path, doubt.Line, doubt.Old = reverted[0].Path, firstDifference(reverted[0].Old, reverted[0].New), false
 	}
+	doubt.Output = cmp.Or(doubt.Output, old.Output)
 	return &old
 }
 

@@ -49,7 +49,7 @@ func TestPagePermission(t *testing.T) {
 		gatetest.Contains(t, s.Human().Read(inboxOf(plan.ReviewURL)), ">permission<", "echo 20 | tee tax.txt")
 		s.Human().Press(link, "Allow", "")
 		s.Reach("S1", timeline.Approved)
-		gatetest.Contains(t, s.Human().Read(link), "The human allowed it.")
+		gatetest.Contains(t, s.Human().Read(link), "[gate] Allowed ")
 	}, "claude", "opencode")
 }
 

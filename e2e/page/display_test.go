@@ -96,8 +96,8 @@ func TestAnAcceptedPlanAdvisesOnlyWhatCanWork(t *testing.T) {
 	s := gatetest.NewScene(t, "")
 	s.Configure("provider = \"absent\"\n[providers.absent]\nacp = [\"no-such-agent\"]")
 	page := s.Human().Read(s.Accept("Accept", gatetest.Step("A", "a", "true")).ReviewURL)
-	gatetest.Contains(t, page, "No agent can start.", "step_claim")
-	gatetest.Lacks(t, page, "step_start")
+	gatetest.Contains(t, page, "No agent can start.", "when your agent does one itself")
+	gatetest.Lacks(t, page, "starts one", "PROVIDER_UNAVAILABLE")
 }
 
 func TestABrowserNeverGetsJSON(t *testing.T) {

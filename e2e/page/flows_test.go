@@ -56,6 +56,25 @@ func TestAPlanThatWentStaleIsNotAcceptedInChromium(t *testing.T) {
 	}
 }
 
+func TestNoDecisionTakesAnothersPlaceInChromium(t *testing.T) {
+	t.Parallel()
+	chromium := findChromium(t)
+	s := gatetest.NewScene(t, `permissions = "ask"`)
+	ask := func(command string) script.Turn {
+		return script.Turn{Ask: &script.Permission{Kind: "execute", Command: command}}
+	}
+	s.Script(script.Script{"A": {ask("ls docs"), ask("rm -rf data")}})
+	s.Accept("Accept and run", gatetest.BuildStep("A", "", "false"))
+	link := s.Run("A").ReviewURL
+	errand{Chromium: chromium, PairingLink: s.PairingLink(), Views: []view{{URL: link}}, Cues: map[string]func(){
+		"settle": func() {
+			s.Human().Press(link, "Deny", "")
+			await(s, link, "<code>rm -rf data")
+		},
+	}}.run(t, "swap.js")
+	gatetest.Lacks(t, s.Run("A").Transcript, "Allowed")
+}
+
 func TestALiveUpdateDisturbsNobodyInChromium(t *testing.T) {
 	t.Parallel()
 	chromium := findChromium(t)

@@ -29,7 +29,7 @@ const gallerySettings = "permissions = \"ask\"\nmax_parallel = 8\n[limits]\nrepa
 func gallery(s *gatetest.Scene) []view {
 	views := slices.Concat(runViews(s), planViews(s), finishedViews(s))
 	inbox := at(s.TB, views[0].URL, "/")
-	return append(views, view{"inbox", inbox, "step to review"}, view{"fault", inbox + "runs/none", "NOT_FOUND"})
+	return append(views, view{"inbox", inbox, "step to review"}, view{"fault", inbox + "runs/none", "There is no run"})
 }
 
 func taxPlan() timeline.Plan {
@@ -119,7 +119,7 @@ func planViews(s *gatetest.Scene) []view {
 		{"plan-regrounded", regrounded.ReviewURL, "C1: Step C1"},
 		{"plan-expansion", expansion.ReviewURL, "Step R2"},
 		{"plan-rejected", rejected.ReviewURL, "Give it a check."},
-		{"plan-failed", failed.ReviewURL, "PROVIDER_OUTPUT_INVALID"},
+		{"plan-failed", failed.ReviewURL, "No plan was made"},
 		{"plan-drafting", drafting.ReviewURL, "is drafting this plan"},
 	}
 }

@@ -77,7 +77,7 @@ func TestTheInboxLosesNothing(t *testing.T) {
 		t.Errorf("the permission is not first:\n%s", page)
 	}
 	human.Press(s.Run("B").ReviewURL, "Allow", "")
-	await(s, s.Run("B").ReviewURL, "The human allowed it.")
+	await(s, s.Run("B").ReviewURL, "Allowed &#34;make&#34; on the page.")
 	s.Reach("B", timeline.Review)
 
 	check(t, os.Rename(s.Repo, s.Repo+" gone"))

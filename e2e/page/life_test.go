@@ -33,11 +33,14 @@ func TestEveryRunHasAWayForward(t *testing.T) {
 	human.Press(again, "Try again", "Think of the zebrafish.")
 	s.Reach("AGAIN", timeline.Approved)
 	gatetest.Contains(t, s.Prompt("AGAIN", 1), "zebrafish")
+	gatetest.Contains(t, human.Read(s.Run("AGAIN").ReviewURL), "You told the agent", "Think of the zebrafish.")
 
 	check := s.Reach("CHECK", timeline.Failed)
 	s.In(check.Worktree).Write(gatetest.Files{"b": "good\n"})
+	gatetest.Contains(t, human.Read(check.ReviewURL), `/plans/`+plan.ID+`/stop"`)
+	gatetest.Lacks(t, human.Read(check.ReviewURL), "CHECK_FAILED", "run_get")
 	human.Press(check.ReviewURL, "Check again", "")
-	s.Reach("CHECK", timeline.Approved)
+	gatetest.Contains(t, human.Read(s.Reach("CHECK", timeline.Approved).ReviewURL), "Gate only ran the checks again")
 
 	lint := s.Reach("WAIVE", timeline.Failed).ReviewURL
 	gatetest.Contains(t, human.Read(lint), "Do without the check “Spelling”")
@@ -47,7 +50,7 @@ func TestEveryRunHasAWayForward(t *testing.T) {
 
 	stop := s.Run("STOP").ReviewURL
 	gatetest.Contains(t, human.Press(stop, "Stop", ""), ">cancelled<", "<li>AFTER: Step AFTER</li>")
-	gatetest.Contains(t, human.Press(stop, "Drop step", ""), "3 of 3 steps", "the human dropped STOP")
+	gatetest.Contains(t, human.Press(stop, "Drop step", ""), "3 of 3 steps", "it needs STOP, which was dropped")
 	s.Delivers(plan.ID, run.DeliveryReady)
 	gatetest.Contains(t, human.Read(plan.ReviewURL), "You waived 1 check", "It is not installed.", "<dd>unknown</dd>")
 }
@@ -64,7 +67,7 @@ func TestAnAmendmentShowsWhatDiffers(t *testing.T) {
 	gatetest.Contains(t, page, "Was: </span>tset -s a", "Now: </span>test -s a", ">dropped<", "Step B", ">added<", "<code>test -s c</code>", "3 changes")
 	gatetest.Lacks(t, page, "Step SAME", ">Re-ground<")
 	gatetest.Contains(t, s.Human().Read(plan.ReviewURL), "An amendment")
-	gatetest.Contains(t, s.Human().Press(amendment.ReviewURL, "Accept", ""), "Step SAME", "0 of 3 steps")
+	gatetest.Contains(t, s.Human().Press(amendment.ReviewURL, "Accept", ""), "Step SAME", "0 of 3 steps", "<h2>Added later")
 	awaitState(s, amendment.ReviewURL, "accepted")
 
 	gatetest.Lacks(t, s.Human().Press(plan.ReviewURL, "Stop plan", ""), "git merge", "Stop plan", "Waiting for you")
@@ -97,6 +100,7 @@ func TestAMergeIsOfferedOnlyWhenThePlanIsReady(t *testing.T) {
 	both := func() string { return human.Read(plan.ReviewURL) + human.Read(at(t, plan.ReviewURL, "/")) }
 	s.Delivers(plan.ID, run.DeliveryReady)
 	gatetest.Contains(t, human.Read(plan.ReviewURL), "git merge "+plan.Branch, "The whole diff", ">sunny<", "$0.25", "Final check")
+	gatetest.Lacks(t, human.Read(plan.ReviewURL), "Stop plan")
 
 	s.Commit(gatetest.Files{"weather.py": "windy\n", "other.txt": "elsewhere\n"})
 	awaitState(s, plan.ReviewURL, "conflicts")
@@ -105,7 +109,7 @@ func TestAMergeIsOfferedOnlyWhenThePlanIsReady(t *testing.T) {
 	await(s, plan.ReviewURL, "Review finish")
 	resolved := s.Run("finish").ReviewURL
 	gatetest.Contains(t, human.Read(resolved), "what git made of the merge", "=======")
-	gatetest.Lacks(t, human.Read(resolved), "elsewhere")
+	gatetest.Lacks(t, human.Read(resolved)+both(), "elsewhere", "stale")
 	human.Press(resolved, "Approve", "")
 	tip := s.Delivers(plan.ID, run.DeliveryReady).Delivery.Commit
 	gatetest.Contains(t, human.Press(plan.ReviewURL, "Open pull request", ""), "Gate pushed", "at least $0.25")

@@ -20,6 +20,7 @@ await withChromium(async (open) => {
   assert.deepEqual(await page.locator("#changes mark").allInnerTexts(), ["30", "thirty"]);
   assert.equal(await page.locator("#changes tr.added").count(), 1);
   assert.equal(await page.locator("#earlier blockquote").innerText(), "Spell out row 30.");
+  await page.getByText("What the agent showed then").click();
   await page.waitForFunction(() => document.querySelector("#earlier")?.querySelector("img")?.naturalWidth === 900);
 
   await page.getByRole("link", { name: "Show the whole diff" }).click();

@@ -125,6 +125,17 @@ func TestADeletedScreenshotIsStillEvidence(t *testing.T) {
 	gatetest.Lacks(t, page, ">stale<")
 }
 
+func TestANewScreenshotIsNotStaleWhileItsAgentWorks(t *testing.T) {
+	t.Parallel()
+	s := gatetest.NewScene(t, "")
+	s.Script(script.Script{"A": gatetest.Shell("echo 1 > a.txt", "echo 2 > a.txt; touch begun; sleep 900")})
+	s.Accept("Accept and run", visual(gatetest.Step("A", "**", "")))
+	s.Human().Press(s.Reach("A", timeline.Review).ReviewURL, "Request changes", "Make it 2.")
+	gatetest.Until(t, "the work", func() bool { return exists(filepath.Join(s.Run("A").Worktree, "begun")) })
+	submit(s, "A", "two.png", screenshot(t))
+	gatetest.Lacks(t, s.Human().Read(s.Run("A").ReviewURL), ">stale<")
+}
+
 func TestAFailedRunShowsTheWorkThatIsKept(t *testing.T) {
 	t.Parallel()
 	s := gatetest.NewScene(t, "[limits]\nrepairs = 0\nattempts = 1")

@@ -73,6 +73,19 @@ func TestServeTakesThePortOfTheOnDemandPage(t *testing.T) {
 	page.ok("GET /health", "")
 }
 
+func TestALinkOutlivesItsServerWhenTheDefaultPortIsTaken(t *testing.T) {
+	u := newUser(t)
+	if taken, err := net.Listen("tcp", background.DefaultAddress); err == nil {
+		defer taken.Close()
+	}
+	link := propose(t, u).ReviewURL
+	if addressOf(t, link) == background.DefaultAddress {
+		return // another test let it go at that moment
+	}
+	u.KillAll()
+	gatetest.Contains(t, u.Pair().Read(link), "add tax")
+}
+
 func TestSeveralProcessesShareOnePage(t *testing.T) {
 	u := newUser(t)
 	plans := atOnce(t, u, "timeline_draft", draft())

@@ -127,7 +127,7 @@ func theAgentReachesHome(t *testing.T, temporal *server) {
 	}})
 	s.Client.Do("step_start", nil)
 	gatetest.Until(t, "the question", func() bool { return strings.Contains(s.Run("S1").Next, "permission") })
-	contains(t, s.Run("S1").Transcript, `Waiting for the human to allow "make shot"`)
+	contains(t, s.Run("S1").Transcript, `Waiting for permission for "make shot"`)
 	s.Human().Press(s.Run("S1").ReviewURL, "Allow", "")
 
 	r := s.Reach("S1", timeline.Review)

@@ -3,7 +3,6 @@ package background
 import (
 	"context"
 	"crypto/rand"
-	"net"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -20,17 +19,18 @@ const idleLife = 10 * time.Minute
 // ServePage serves the page alone, for as long as a decision or a job is pending or it is in use.
 func ServePage(ctx context.Context, host *project.Host, lock *proc.Lock) error {
 	defer lock.Release()
-	listener, err := listen(ctx, DefaultAddress, anyPort)
+	owner := pageLock{host.Home}
+	ports, err := owner.listenAsUsual(ctx)
 	if err != nil {
 		return err
 	}
-	page := &onDemand{host: host, owner: pageLock{host.Home}, lock: lock, listener: listener}
+	page := &onDemand{host: host, owner: owner, lock: lock, ports: ports}
 	key := rand.Text()
-	if err := page.owner.publish(urlOf(listener), key); err != nil {
+	if err := owner.publish(ports.url(), key); err != nil {
 		return err
 	}
 	handler := withEnvironments(page.noteUse(api.PageHandler(host)), key)
-	return start(host, listener, handler).run(ctx, func() bool { return page.leave(ctx) })
+	return start(host, ports, handler).run(ctx, func() bool { return page.leave(ctx) })
 }
 
 // onDemand is the server that starts when a tool hands out a link.
@@ -38,7 +38,7 @@ type onDemand struct {
 	host        *project.Host
 	owner       pageLock
 	lock        *proc.Lock
-	listener    net.Listener
+	ports       listeners
 	lastRequest atomic.Int64 // in Unix seconds
 }
 
@@ -74,7 +74,7 @@ func (p *onDemand) leave(ctx context.Context) bool {
 	if !p.idle(ctx) {
 		return false
 	}
-	_ = p.listener.Close()
+	p.ports.close()
 	p.lock.Release()
 	return true
 }

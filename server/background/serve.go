@@ -7,7 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"strings"
+	"slices"
 	"time"
 
 	"gate/domain/fault"
@@ -18,14 +18,8 @@ import (
 	"gate/tools/project"
 )
 
-// DefaultAddress is where Gate listens unless it is taken.
-const DefaultAddress = "127.0.0.1:4177"
-
-const (
-	anyPort = "127.0.0.1:0"
-	// tick is how soon a server notices a dead worker, an expired claim or the end of a hold.
-	tick = time.Second
-)
+// tick is how soon a server notices a dead worker, an expired claim or the end of a hold.
+const tick = time.Second
 
 // Serve serves MCP, the HTTP API and the page until ctx ends. An empty address
 // means the default, or another port if that is taken. Ready is told the URL.
@@ -40,13 +34,13 @@ func Serve(ctx context.Context, host *project.Host, address string, ready func(u
 	}
 	owner := pageLock{host.Home}
 	key := rand.Text()
-	listener, lock, err := listenAndLock(ctx, owner, address, key)
+	ports, lock, err := listenAndLock(ctx, owner, address, key)
 	if err != nil {
 		return err
 	}
 	defer handOver(context.WithoutCancel(ctx), host, lock)
-	s := start(host, listener, withEnvironments(handler, key))
-	ready(urlOf(listener))
+	s := start(host, ports, withEnvironments(handler, key))
+	ready(ports.url())
 	return s.run(ctx, func() bool { return false })
 }
 
@@ -64,30 +58,36 @@ func handOver(ctx context.Context, host *project.Host, lock *proc.Lock) {
 }
 
 // listenAndLock listens, and takes the page's lock unless another server has it at another address.
-func listenAndLock(ctx context.Context, owner pageLock, address, key string) (net.Listener, *proc.Lock, error) {
+func listenAndLock(ctx context.Context, owner pageLock, address, key string) (listeners, *proc.Lock, error) {
 	unlock, err := owner.freeze(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer unlock()
-	candidates := []string{address}
+	wanted := []string{address}
 	if address == "" {
-		candidates = []string{DefaultAddress, anyPort}
+		wanted = owner.usualAddresses()
 	}
-	if owner.held() && portOf(owner.address()) == portOf(candidates[0]) {
+	inTheWay := func(address string) bool { return portOf(address) == portOf(owner.address()) }
+	if owner.held() && slices.ContainsFunc(wanted, inTheWay) {
 		askToLeave(owner)
 	}
-	listener, err := listen(ctx, candidates...)
+	var ports listeners
+	if address == "" {
+		ports, err = owner.listenAsUsual(ctx)
+	} else {
+		ports, err = listen(ctx, address)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
 	lock, err := owner.take()
 	if errors.Is(err, proc.ErrLocked) {
-		return listener, nil, nil
+		return ports, nil, nil
 	} else if err == nil {
-		err = owner.publish(urlOf(listener), key)
+		err = owner.publish(ports.url(), key)
 	}
-	return listener, lock, err
+	return ports, lock, err
 }
 
 // askToLeave has a page that started on demand give up its port. Another `gate serve` does not.
@@ -104,20 +104,6 @@ func askToLeave(owner pageLock) {
 		wanted.Release()
 	}
 }
-
-// listen takes the first address that is free.
-func listen(ctx context.Context, addresses ...string) (listener net.Listener, err error) {
-	for _, address := range addresses {
-		if listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address); err == nil {
-			return listener, nil
-		}
-	}
-	return nil, fault.New(fault.PageUnavailable, "%w; choose another port with --addr", err)
-}
-
-func portOf(address string) string { return address[strings.LastIndex(address, ":")+1:] }
-
-func urlOf(listener net.Listener) string { return "http://" + listener.Addr().String() }
 
 // stateSays reports false if the state cannot be read, which then has nothing to show.
 func stateSays(ctx context.Context, host *project.Host, condition func(*state.Tx) (bool, error)) bool {
@@ -136,15 +122,17 @@ type running struct {
 	failed chan error
 }
 
-func start(host *project.Host, listener net.Listener, handler http.Handler) *running {
-	host.Serving, host.Launcher = true, Launcher{Home: host.Home, Own: urlOf(listener)}
-	s := &running{host: host, failed: make(chan error, 1), http: &http.Server{
+func start(host *project.Host, ports listeners, handler http.Handler) *running {
+	host.Serving, host.Launcher = true, Launcher{Home: host.Home, Own: ports.url()}
+	s := &running{host: host, failed: make(chan error, len(ports)), http: &http.Server{
 		Handler:           api.Guard(handler),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 	}}
-	go func() { s.failed <- s.http.Serve(listener) }()
+	for _, listener := range ports {
+		go func() { s.failed <- s.http.Serve(listener) }()
+	}
 	return s
 }
 

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aymanbagabas/go-udiff/lcs"
+
 	"gate/domain/timeline"
 )
 
@@ -16,10 +18,15 @@ type changeView struct {
 	Interrupts  bool // an attempt that is at work or in review
 }
 
-// A difference is a field of a step, as the lines that it loses and gains.
+// A difference is a field of a step that an amendment changes, line by line.
 type difference struct {
-	Field          string
-	Removed, Added []string
+	Field string
+	Lines []fieldLine
+}
+
+type fieldLine struct {
+	Kind lineKind
+	Text string
 }
 
 func (v *planView) arrangeAmendment() {
@@ -49,9 +56,8 @@ func (v *planView) arrangeAmendment() {
 
 func differences(line *timeline.Timeline, before, after *timeline.Node) (all []difference) {
 	compare := func(field string, lines func(*timeline.Node) []string) {
-		was, is := lines(before), lines(after)
-		if d := (difference{field, without(was, is), without(is, was)}); len(d.Removed)+len(d.Added) > 0 {
-			all = append(all, d)
+		if was, is := lines(before), lines(after); !slices.Equal(was, is) {
+			all = append(all, difference{field, compareLines(was, is)})
 		}
 	}
 	compare("Title", func(n *timeline.Node) []string { return []string{n.Title} })
@@ -64,8 +70,25 @@ func differences(line *timeline.Timeline, before, after *timeline.Node) (all []d
 	return all
 }
 
-func without(lines, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return line == "" || slices.Contains(others, line) })
+// compareLines returns the lines of both versions in their order, so that one which has only moved shows too.
+func compareLines(was, is []string) (lines []fieldLine) {
+	add := func(kind lineKind, texts []string) {
+		if slices.Equal(texts, []string{""}) && (len(was) == 1 && kind == removed || len(is) == 1 && kind == added) {
+			return // the field is empty
+		}
+		for _, text := range texts {
+			lines = append(lines, fieldLine{kind, text})
+		}
+	}
+	done := 0
+	for _, edit := range lcs.DiffLines(was, is) {
+		add(same, was[done:edit.Start])
+		add(removed, was[edit.Start:edit.End])
+		add(added, is[edit.ReplStart:edit.ReplEnd])
+		done = edit.End
+	}
+	add(same, was[done:])
+	return lines
 }
 
 func checkLines(n *timeline.Node) (lines []string) {

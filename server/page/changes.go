@@ -186,14 +186,13 @@ func (c *comparison) page(v visit) (*changesView, error) {
 
 type diffView struct {
 	frame
-	Project        string
 	Back           string
 	File           fileView
 	Previous, Next *fileView
 }
 
 // showFile answers with a piece of one file's diff, or with one side of the file.
-func (c *comparison) showFile(v visit, title, project string) error {
+func (c *comparison) showFile(v visit, frame frame) error {
 	query := v.URL.Query()
 	i := slices.IndexFunc(c.Files, func(file fileView) bool { return file.Path == query.Get("file") })
 	if i < 0 {
@@ -207,7 +206,7 @@ func (c *comparison) showFile(v visit, title, project string) error {
 	if err := c.readPieces(v.Context(), c.Files[i:i+1]); err != nil {
 		return err
 	}
-	view := diffView{frame: frame{Title: title}, Project: project, Back: c.PageLink(i) + "#" + file.Anchor(), File: *file}
+	view := diffView{frame: frame, Back: c.PageLink(i) + "#" + file.Anchor(), File: *file}
 	if i > 0 {
 		view.Previous = &c.Files[i-1]
 	}

@@ -55,7 +55,11 @@ func (p *Page) planDiff(v visit) error {
 	if err != nil {
 		return err
 	}
-	return whole.showFile(v, review.Request.Title(), review.Project.Name)
+	frame, err := p.frameIn(v, review.Project.Project, review.Request.Title())
+	if err != nil {
+		return err
+	}
+	return whole.showFile(v, frame)
 }
 
 func (p *Page) finalLog(v visit) error {
@@ -65,7 +69,9 @@ func (p *Page) finalLog(v visit) error {
 	} else if review.Summary.Final.ID == "" {
 		return fault.New(fault.NotFound, "the plan has had no final check; it begins when the last step has landed")
 	}
-	return p.showLog(v, logView{
-		frame: frame{Title: "Final check: " + review.Request.Title()}, Project: review.Project.Name, Back: "/plans/" + review.Request.ID,
-	}, review.Summary.Final.ID)
+	frame, err := p.frameIn(v, review.Project.Project, "Final check: "+review.Request.Title())
+	if err != nil {
+		return err
+	}
+	return p.showLog(v, logView{frame: frame, Back: "/plans/" + review.Request.ID}, review.Summary.Final.ID)
 }

@@ -127,6 +127,8 @@ func (s *situation) ofStep(line *timeline.Timeline, step *timeline.Node) display
 		return display{"dropped", quiet, "It will not be done, because " + step.Withdrawn + "."}
 	case started && (step.Status != timeline.Planned || r.Phase == run.SentBack):
 		return s.ofRun(&r)
+	case line.Status(step) == timeline.Ready && step.OnRequest:
+		return display{"ready", quiet, "Its amendment was only accepted, so it waits for your agent to start it."}
 	case line.Status(step) == timeline.Ready:
 		return display{"ready", quiet, ""}
 	}

@@ -30,10 +30,34 @@ type gateView struct {
 type evidenceView struct {
 	jobs.Evidence
 	Image bool
+	// Try numbers Gate's runs of the check from 1.
+	Try, Tries int
+	Repeated   bool // the next try failed in the same way
 }
 
 // Excerpt returns the end of the output, where a runner sums up.
 func (e evidenceView) Excerpt() string { return text.Tail(e.Output, outputTailBytes) }
+
+// Superseded reports whether Gate has run the check again since.
+func (e evidenceView) Superseded() bool { return e.Try < e.Tries }
+
+// Result says how a run of a check ended, and how it did before the step.
+func (e evidenceView) Result() string {
+	result := fmt.Sprint("exit code ", e.ExitCode)
+	switch {
+	case e.HidesFailure:
+		result += ", but only since it hides a failure"
+	case e.RanNoTest:
+		result += ", but no test ran"
+	}
+	switch {
+	case e.Before == "" || e.Superseded():
+		return result
+	case e.Before == run.CheckFailed && (e.ExitCode != 0 || e.HidesFailure):
+		return result + "; before the step it failed too"
+	}
+	return result + "; before the step it " + string(e.Before)
+}
 
 func (p *Page) gates(review *decide.RunReview) []gateView {
 	var gates []gateView
@@ -46,6 +70,9 @@ func (p *Page) gates(review *decide.RunReview) []gateView {
 			if evidence.GateID != check.ID {
 				continue
 			}
+			// A runner's own report can show a failure that no pipe's exit code does.
+			hidden := evidence.Commit == review.Run.Proof.Commit && doubted(review.Run.Proof, check.ID, run.HiddenFailure)
+			evidence.HidesFailure = evidence.HidesFailure || hidden && evidence.Source == run.ByGate
 			gate.Evidence = append(gate.Evidence, p.describeEvidence(evidence))
 			if evidence.Source != run.ByAgent {
 				gate.Verdict = verdictOf(evidence, &review.Run)
@@ -54,14 +81,44 @@ func (p *Page) gates(review *decide.RunReview) []gateView {
 		if check.Waived != "" {
 			gate.Verdict = display{"waived", warn, "You waived it: " + check.Waived}
 		}
+		numberTries(gate.Evidence)
 		slices.Reverse(gate.Evidence)
 		gates = append(gates, gate)
 	}
 	return gates
 }
 
+// doubted reports whether a check has a doubt of one of the kinds, or with no kinds, any.
+func doubted(proof run.Proof, gateID string, kinds ...run.DoubtKind) bool {
+	return slices.ContainsFunc(proof.Details, func(d run.Doubt) bool {
+		return d.GateID == gateID && (len(kinds) == 0 || slices.Contains(kinds, d.Kind))
+	})
+}
+
+func numberTries(evidence []evidenceView) {
+	var tries []*evidenceView
+	for i := range evidence {
+		if evidence[i].Source == run.ByGate {
+			tries = append(tries, &evidence[i])
+		}
+	}
+	for i, try := range tries {
+		try.Try, try.Tries = i+1, len(tries)
+		try.Repeated = i+1 < len(tries) && failAlike(try.Evidence.Evidence, tries[i+1].Evidence.Evidence)
+	}
+}
+
+// failAlike goes by the tests where it can, since an output has the time that it took.
+func failAlike(a, b run.Evidence) bool {
+	if a.Passed || b.Passed || a.ExitCode != b.ExitCode {
+		return false
+	}
+	sameTest := func(x, y run.FailedTest) bool { return x.Name == y.Name }
+	return a.Output == b.Output || len(a.Failures) > 0 && slices.EqualFunc(a.Failures, b.Failures, sameTest)
+}
+
 func (p *Page) describeEvidence(e jobs.Evidence) evidenceView {
-	return evidenceView{e, e.Artifact != "" && p.artifactType(e.ID) != plainText}
+	return evidenceView{Evidence: e, Image: e.Artifact != "" && p.artifactType(e.ID) != plainText}
 }
 
 func verdictOf(e jobs.Evidence, r *run.Run) display {
@@ -78,6 +135,10 @@ func verdictOf(e jobs.Evidence, r *run.Run) display {
 		return display{"cannot run", warn, "It cannot run here, so it shows nothing: " + e.CannotRun}
 	case e.Excused != "":
 		return display{"nothing new", warn, e.Excused}
+	case e.HidesFailure:
+		return display{Label: "hides a failure", Tone: bad}
+	case doubted(r.Proof, e.GateID):
+		return display{Label: "passes, but is in doubt", Tone: warn}
 	}
 	return display{Label: "passed", Tone: good}
 }

@@ -30,8 +30,9 @@ type inboxView struct {
 
 type itemView struct {
 	board.Entry
-	Project state.Project
-	CSRF    string
+	Project    state.Project
+	Repository string // its label
+	CSRF       string
 }
 
 // kinds are those of items, the most urgent first.
@@ -72,6 +73,7 @@ func (i itemView) Link() string {
 
 type projectView struct {
 	state.Project
+	Label   string
 	Problem string
 	Plans   []planRow
 }
@@ -105,7 +107,7 @@ func (p *Page) inbox(v visit) error {
 		if err != nil {
 			return err
 		}
-		view.add(v, project)
+		view.add(v, project, labelOf(record, records))
 	}
 	slices.SortStableFunc(view.Items, func(a, b itemView) int { return cmp.Or(a.urgency()-b.urgency(), a.ExpiresAt.Compare(b.ExpiresAt)) })
 	if waiting := len(view.Items); waiting > 0 {
@@ -115,10 +117,10 @@ func (p *Page) inbox(v visit) error {
 	return render(v.w, http.StatusOK, "inbox.html", view)
 }
 
-func (view *inboxView) add(v visit, p *project.Project) {
+func (view *inboxView) add(v visit, p *project.Project, label string) {
 	entries, err := board.Entries(v.Context(), p)
 	for _, entry := range entries {
-		item := itemView{entry, p.Project, v.csrf}
+		item := itemView{entry, p.Project, label, v.csrf}
 		if !entry.Dismissed {
 			view.Items = append(view.Items, item)
 			continue
@@ -131,7 +133,7 @@ func (view *inboxView) add(v visit, p *project.Project) {
 	if p.Missing() {
 		return
 	}
-	shown := projectView{Project: p.Project}
+	shown := projectView{Project: p.Project, Label: label}
 	if err == nil {
 		shown.Plans, err = planRows(v.Context(), p, entries)
 	}

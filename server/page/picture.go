@@ -101,10 +101,11 @@ func (p *picture) add(b *box) {
 }
 
 func columnsOf(line *timeline.Timeline, steps []nodeView) [][]*box {
+	line = withFinishingLast(line, steps)
 	order := line.Order()
 	var depths []int
 	for _, step := range steps {
-		depths = append(depths, order.Depth(step.Node))
+		depths = append(depths, order.Depth(line.Node(step.ID)))
 	}
 	depths = slices.Compact(slices.Sorted(slices.Values(depths)))
 	columns, boxes := make([][]*box, len(depths)), map[*timeline.Node]*box{}
@@ -113,10 +114,11 @@ func columnsOf(line *timeline.Timeline, steps []nodeView) [][]*box {
 		return b
 	}
 	for _, step := range steps {
-		boxes[step.Node] = place(&box{nodeView: step, column: slices.Index(depths, order.Depth(step.Node))})
+		n := line.Node(step.ID)
+		boxes[n] = place(&box{nodeView: step, column: slices.Index(depths, order.Depth(n))})
 	}
 	for _, step := range steps {
-		to, before := boxes[step.Node], line.Prerequisites(step.Node)
+		to, before := boxes[line.Node(step.ID)], line.Prerequisites(line.Node(step.ID))
 		for _, earlier := range before {
 			from := boxes[earlier]
 			// An arrow that follows from others would only clutter.
@@ -132,6 +134,21 @@ func columnsOf(line *timeline.Timeline, steps []nodeView) [][]*box {
 		}
 	}
 	return columns
+}
+
+// withFinishingLast has each finishing step wait for the steps before it. It names none, since they had all landed.
+func withFinishingLast(line *timeline.Timeline, steps []nodeView) *timeline.Timeline {
+	nodes := slices.Clone(line.Nodes)
+	var landed []string
+	for i, n := range nodes {
+		if n.Finishing {
+			nodes[i].DependsOn = slices.Concat(n.DependsOn, landed)
+		}
+		if n.Status == timeline.Approved && slices.ContainsFunc(steps, func(s nodeView) bool { return s.ID == n.ID }) {
+			landed = append(landed, n.ID)
+		}
+	}
+	return timeline.New(nodes)
 }
 
 func fit(label string, characters int) string {

@@ -27,3 +27,20 @@ func TestAnArrowPassesBesideTheBoxesOfAColumnThatItSkips(t *testing.T) {
 		t.Errorf("A's lane is at %d,%d, and should pass above C at %d,%d", a.lane.X, a.lane.Y, c.X, c.Y)
 	}
 }
+
+func TestAFinishingStepIsDrawnLast(t *testing.T) {
+	line := timeline.New([]timeline.Node{
+		{ID: "M"},
+		{ID: "A", MilestoneID: "M", Status: timeline.Approved},
+		{ID: "B", MilestoneID: "M", Status: timeline.Approved, DependsOn: []string{"A"}},
+		{ID: "F"},
+		{ID: "finish", MilestoneID: "F", Finishing: true},
+	})
+	var steps []nodeView
+	for step := range line.Steps() {
+		steps = append(steps, nodeView{Node: step})
+	}
+	if p := draw(line, steps); len(p.Arrows) != 2 || p.Boxes[2].ID != "finish" || p.Boxes[2].X <= p.Boxes[1].X {
+		t.Errorf("want A→B→finish, got %+v", p)
+	}
+}

@@ -34,9 +34,18 @@ type piece struct {
 	heldBytes   int
 }
 
+// A lineKind is also a class of the style sheet.
+type lineKind string
+
+const (
+	added   lineKind = "added"
+	removed lineKind = "removed"
+	same    lineKind = "same"
+)
+
 type diffLine struct {
-	Kind     string // added, removed, same or note
-	Old, New int    // zero where the line is not on that side
+	Kind     lineKind // or "note"
+	Old, New int      // zero where the line is not on that side
 	Sign     string
 	Spans    []span
 	Ending   string // LF or CRLF, where that has changed
@@ -129,7 +138,7 @@ func (p *piece) flush() {
 }
 
 // ofKind returns the first run of lines of a kind, in place.
-func ofKind(lines []diffLine, kind string) []diffLine {
+func ofKind(lines []diffLine, kind lineKind) []diffLine {
 	start := slices.IndexFunc(lines, func(line diffLine) bool { return line.Kind == kind })
 	if start < 0 {
 		return nil

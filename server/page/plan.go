@@ -121,6 +121,13 @@ type nodeView struct {
 	Reached  string // the command that stands in for the project's tests
 }
 
+// ShowsKey reports whether the node's key adds to its title. Those that Gate gives to milestones do not.
+func (n nodeView) ShowsKey() bool {
+	word, _, _ := strings.Cut(n.Key, "-")
+	first, _, _ := strings.Cut(n.Title, " ")
+	return n.IsStep() || !strings.EqualFold(word, first)
+}
+
 func (p *Page) plan(v visit) error {
 	if _, err := jobs.ReconcileAll(v.Context(), p.host); err != nil {
 		return err
@@ -129,7 +136,10 @@ func (p *Page) plan(v visit) error {
 	if err != nil {
 		return err
 	}
-	view := planView{frame: frame{Title: review.Request.Title(), CSRF: v.csrf}, PlanReview: review, Settings: review.Project.Settings()}
+	view := planView{PlanReview: review, Settings: review.Project.Settings()}
+	if view.frame, err = p.frameIn(v, review.Project.Project, review.Request.Title()); err != nil {
+		return err
+	}
 	if err := review.Project.State.Read(v.Context(), view.read); err != nil {
 		return err
 	}

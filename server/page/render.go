@@ -7,7 +7,6 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -20,34 +19,25 @@ import (
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"short":    func(commit string) string { return fmt.Sprintf("%.10s", commit) },
-		"when":     when,
-		"quoted":   func(s string) []string { return strings.Split(s, "`") },
-		"forHuman": forHuman,
-		"join":     strings.Join,
-		"list":     text.List,
-		"head":     text.Head,
-		"tail":     text.Tail,
-		"dollars":  func(amount float64) string { return fmt.Sprintf("$%.2f", amount) },
-		"plural":   plural,
-		"sentence": sentence,
-		"exact":    exact,
+		"short":      func(commit string) string { return fmt.Sprintf("%.10s", commit) },
+		"when":       when,
+		"quoted":     func(s string) []string { return strings.Split(s, "`") },
+		"forPeople":  forPeople,
+		"transcript": transcriptForPeople,
+		"clock":      func(t time.Time) string { return t.Local().Format(time.TimeOnly) },
+		"join":       strings.Join,
+		"list":       text.List,
+		"head":       text.Head,
+		"tail":       text.Tail,
+		"dollars":    func(amount float64) string { return fmt.Sprintf("$%.2f", amount) },
+		"plural":     plural,
+		"sentence":   sentence,
+		"exact":      exact,
+		"task":       taskOf,
 	}).ParseFS(files, "templates/*.html"))
 })
 
 func when(t time.Time) string { return t.Local().Format("2\u00a0Jan\u00a015:04") }
-
-// forHuman takes from the end of a fault its advice to call a tool, which was meant for an agent. The page has buttons for what may be done.
-func forHuman(message string) string {
-	if i := strings.LastIndex(message, "; "); i >= 0 && toolNames().MatchString(message[i:]) {
-		return message[:i]
-	}
-	return message
-}
-
-var toolNames = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(step_(start|claim|submit)|run_get|planning_reground)\b`)
-})
 
 func plural(n int, noun string) string {
 	if n != 1 {
@@ -71,9 +61,10 @@ func exact(command string) string {
 
 // A frame is what the layout needs of every view.
 type frame struct {
-	Title string
-	CSRF  string
-	Live  bool // the page can change by itself
+	Title      string
+	Repository string // as [labelOf] names it
+	CSRF       string
+	Live       bool // the page can change by itself
 }
 
 func render[View any](w http.ResponseWriter, status int, name string, view View) error {
@@ -90,10 +81,10 @@ func render[View any](w http.ResponseWriter, status int, name string, view View)
 
 type faultView struct {
 	frame
-	Code    fault.Code
-	Message string
-	Back    string
-	Words   string // what the human wrote, so that it is not lost
+	Unpaired bool
+	Message  string
+	Back     string
+	Words    string // what the human wrote, so that it is not lost
 }
 
 // ServeFault answers a browser with a page that explains an error.
@@ -101,9 +92,9 @@ func ServeFault(w http.ResponseWriter, err error) { fail(w, err, faultView{}) }
 
 func fail(w http.ResponseWriter, err error, view faultView) {
 	known := fault.From(err)
-	view.Title, view.Code, view.Message = "That did not work", known.Code, sentence(known.Message())+"."
+	view.Title, view.Message = "That did not work", forPeople(known.Message())
 	if errors.Is(err, errUnpaired) || errors.Is(err, errUsedLink) {
-		view.Title, view.Code = "Pair this browser", ""
+		view.Title, view.Unpaired = "Pair this browser", true
 	}
 	if err := render(w, StatusOf(known.Code), "fault.html", view); err != nil {
 		slog.Error("the page did not render", "cause", err)

@@ -2,8 +2,10 @@ package page
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
 
+	"gate/domain/agent"
 	"gate/domain/graph"
 	"gate/domain/run"
 	"gate/domain/timeline"
@@ -21,6 +23,7 @@ type runView struct {
 	Whole      *comparison  // all of the run's work
 	Changes    *changesView // of that, or of what is new since the earlier review
 	Earlier    *earlierView
+	Retries    []run.Run // that the human followed by Try again, with words for the agent
 	Impact     *graph.Impact
 	Trouble    string // why the changes or their impact cannot be shown
 	Transcript jobs.Excerpt
@@ -37,6 +40,21 @@ func (v runView) Latest() bool { return v.Step.RunID == v.Run.ID }
 
 // Stuck reports whether the step has ended badly, and waits for the human to say what next.
 func (v runView) Stuck() bool { return v.Actions.Drop && !v.Decidable() }
+
+// Worker says who did the run's work.
+func (v runView) Worker() string {
+	switch r := &v.Run; {
+	case r.Recheck:
+		return "none: Gate only ran the checks again"
+	case r.ByCaller():
+		return "your own"
+	case r.Prompts > 0:
+		return r.Provider + ", " + plural(r.Prompts, "prompt")
+	case r.Status.Ended() && r.Usage == (agent.Usage{}):
+		return r.Provider + ", which was sent nothing"
+	}
+	return v.Run.Provider
+}
 
 // ShowsSince reports whether the changes are those since the earlier review.
 func (v runView) ShowsSince() bool { return v.Changes != nil && v.Changes.comparison != v.Whole }
@@ -55,7 +73,8 @@ func (p *Page) review(v visit) (*decide.RunReview, frame, error) {
 	if err != nil {
 		return nil, frame{}, err
 	}
-	return review, frame{Title: review.Step.Key + ": " + review.Step.Title, CSRF: v.csrf}, nil
+	frame, err := p.frameIn(v, review.Project.Project, review.Step.Key+": "+review.Step.Title)
+	return review, frame, err
 }
 
 func (p *Page) run(v visit) error {
@@ -77,6 +96,11 @@ func (p *Page) run(v visit) error {
 	if view.Latest() && review.Step.Withdrawn != "" {
 		view.Shown = now.ofStep(line, &review.Step)
 	}
+	attempts, err := review.Attempts(v.Context())
+	if err != nil {
+		return err
+	}
+	view.Retries = slices.DeleteFunc(attempts, func(r run.Run) bool { return r.Feedback == "" || r.Phase == run.SentBack })
 	earlier, err := review.Earlier(v.Context())
 	if err != nil {
 		return err
@@ -147,7 +171,7 @@ func (p *Page) diff(v visit) error {
 	if err != nil {
 		return err
 	}
-	return shown.showFile(v, frame.Title, review.Project.Name)
+	return shown.showFile(v, frame)
 }
 
 func (p *Page) log(v visit) error {
@@ -155,13 +179,13 @@ func (p *Page) log(v visit) error {
 	if err != nil {
 		return err
 	}
-	return p.showLog(v, logView{frame: frame, Project: review.Project.Name, Back: "/runs/" + review.Run.ID}, review.Run.ID)
+	return p.showLog(v, logView{frame: frame, Back: "/runs/" + review.Run.ID}, review.Run.ID)
 }
 
 type logView struct {
 	frame
-	Project, Back string
-	Transcript    jobs.Excerpt
+	Back       string
+	Transcript jobs.Excerpt
 }
 
 func (p *Page) showLog(v visit, view logView, jobID string) error {

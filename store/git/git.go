@@ -147,11 +147,17 @@ func failure(ctx context.Context, cmd *exec.Cmd, err error, stderr string) error
 	case !exited:
 		return fault.New(fault.GitFailed, "could not run git (%w); install git 2.38 or later and put it on PATH", err)
 	}
-	cause := &exitError{exit.ExitCode(), cmp.Or(text.Tail(text.Line(stderr), 2000), exit.String())}
+	cause := &exitError{exit.ExitCode(), cmp.Or(text.Tail(text.Line(withoutHints(stderr)), 2000), exit.String())}
 	if cause.says("No space left on device") {
 		return fault.New(fault.DiskFull, "git said: %w; free some space, for example with `gate gc`, and try again", cause)
 	}
 	return fault.New(fault.GitFailed, "git %s said: %w; put that right and try again", cmd.Args[slices.Index(cmd.Args, "-C")+2], cause)
+}
+
+// withoutHints leaves out git's advice, which is for somebody who has typed the command.
+func withoutHints(stderr string) string {
+	lines := slices.Collect(strings.Lines(stderr))
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, "hint:") }), "")
 }
 
 type exitError struct {

@@ -153,6 +153,9 @@ func (d Dir) BackupDir() string { return d.path("backups") }
 // PageAddress is the file that says where the page listens.
 func (d Dir) PageAddress() string { return d.path("page.addr") }
 
+// SparePort is the file that says where the page listened when its own port was last taken.
+func (d Dir) SparePort() string { return d.path("page.spare") }
+
 // Notified is the file that says which event the human was last told of.
 func (d Dir) Notified() string { return d.path("notified") }
 

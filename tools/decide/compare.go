@@ -62,21 +62,26 @@ func (r *RunReview) uncommitted(ctx context.Context) (Comparison, error) {
 	return kept, err
 }
 
-// Earlier returns the last attempt before this one that the human approved or sent back, or nil.
-func (r *RunReview) Earlier(ctx context.Context) (*jobs.RunDetails, error) {
+// Attempts returns the step's attempts before this one, the oldest first.
+func (r *RunReview) Attempts(ctx context.Context) ([]run.Run, error) {
 	attempts, err := state.Get(ctx, r.Project.State, func(tx *state.Tx) ([]run.Run, error) {
 		return tx.RunsOfStep(r.Step.ID)
 	})
 	if err != nil {
 		return nil, err
 	}
-	this := slices.IndexFunc(attempts, func(other run.Run) bool { return other.ID == r.Run.ID })
-	for _, earlier := range slices.Backward(attempts[:this]) {
+	return attempts[:slices.IndexFunc(attempts, func(other run.Run) bool { return other.ID == r.Run.ID })], nil
+}
+
+// Earlier returns the last attempt before this one that the human approved or sent back, or nil.
+func (r *RunReview) Earlier(ctx context.Context) (*jobs.RunDetails, error) {
+	attempts, err := r.Attempts(ctx)
+	for _, earlier := range slices.Backward(attempts) {
 		if earlier.Phase == run.SentBack || earlier.Phase == run.Followed {
 			return jobs.DescribeRun(ctx, r.Project, earlier.ID)
 		}
 	}
-	return nil, nil
+	return nil, err
 }
 
 // Since returns what has changed of the work since an earlier attempt, without what other steps

@@ -23,9 +23,14 @@ func (r *PlanReview) readDelivery(ctx context.Context) (err error) {
 	return err
 }
 
-// CanStop reports whether the plan has anything left to stop.
-func (r *PlanReview) CanStop() bool {
+// isOpen reports whether the plan's branch can still change.
+func (r *PlanReview) isOpen() bool {
 	return r.status != nil && r.Delivery.State != run.DeliveryEnded && r.Delivery.State != run.DeliveryMerged
+}
+
+// CanStop reports whether the plan has a step left to stop. Stopping a finished one would only hide its delivery.
+func (r *PlanReview) CanStop() bool {
+	return r.isOpen() && (r.Delivery.State == run.DeliveryWorking || r.status.Finishing != nil)
 }
 
 // StopPlan ends the plan's runs and drops its unfinished steps. What has landed stays on its branch.
@@ -51,7 +56,7 @@ func (r *PlanReview) CanUpdate() bool {
 
 // Update has the plan's branch take in its base, and be checked again.
 func (r *PlanReview) Update(ctx context.Context) error {
-	if !r.CanStop() {
+	if !r.isOpen() {
 		return errChanged
 	}
 	base := run.BranchTip{Name: r.status.Base, Tip: r.status.BaseTip}

@@ -22,6 +22,7 @@ type Actions struct {
 	Dependents                       []*timeline.Node // that dropping the step drops too
 	Followers                        []*timeline.Node // that wait for its milestone, and would go on without it
 	Blocker                          string           // why a step that has ended cannot go on yet
+	PlanID                           string           // the plan that waits for a stuck step: its own, or a later one
 
 	// Agent is who would try again, by the settings of this moment.
 	Agent        agent.Profile
@@ -57,6 +58,14 @@ func (r *RunReview) readActions(tx *state.Tx) error {
 	a.Followers = line.Followers(append(a.Dependents, &r.Step))
 	if !r.stuck() {
 		return nil
+	}
+	successors, err := tx.SuccessorsOf(r.Plan.Branch)
+	if err != nil {
+		return err
+	}
+	a.PlanID = r.Plan.ID
+	if len(successors) > 0 {
+		a.PlanID = successors[len(successors)-1].ID
 	}
 	a.Blocker = line.Blocker(&r.Step)
 	if a.Blocker != "" {
@@ -134,9 +143,9 @@ func (r *RunReview) Waive(ctx context.Context, digest, gateID, reason string) er
 // Drop takes the step out of its plan, with the steps that could never start without it.
 func (r *RunReview) Drop(ctx context.Context, digest string) error {
 	return r.take(ctx, digest, func() bool { return r.Actions.Drop }, func(tx *state.Tx) error {
-		err := engine.Drop(tx, r.Step.ID, "the human dropped it")
+		err := engine.Drop(tx, r.Step.ID, "it was dropped on the page")
 		for _, dependent := range r.Actions.Dependents {
-			err = errors.Join(err, engine.Drop(tx, dependent.ID, "the human dropped "+r.Step.Key+", which it needs"))
+			err = errors.Join(err, engine.Drop(tx, dependent.ID, "it needs "+r.Step.Key+", which was dropped"))
 		}
 		return err
 	})
@@ -146,7 +155,7 @@ func (r *RunReview) Drop(ctx context.Context, digest string) error {
 // It rests on nothing that the page showed, so it needs no digest.
 func (r *RunReview) Stop(ctx context.Context) error {
 	cause := fault.New(fault.Cancelled,
-		"the human stopped the run, and its work is kept; a new attempt continues from it")
+		"the run was stopped on the page, and its work is kept; a new attempt continues from it")
 	return record(ctx, r.Project, func(tx *state.Tx) error {
 		_, err := engine.End(tx, r.Run.ID, run.Cancel, cause)
 		return err

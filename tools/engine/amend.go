@@ -7,7 +7,15 @@ import (
 
 // amend makes the changes of an amendment that the human has accepted.
 func amend(tx *state.Tx, amendment *timeline.Request) error {
+	if amendment.AutoRun {
+		if err := releaseSteps(tx, amendment.Branch); err != nil {
+			return err
+		}
+	}
 	for _, change := range amendment.Changes {
+		if change.After != nil && change.After.IsStep() {
+			change.After.OnRequest = !amendment.AutoRun
+		}
 		var err error
 		switch {
 		case change.After == nil:
@@ -34,6 +42,18 @@ func amend(tx *state.Tx, amendment *timeline.Request) error {
 		}
 	}
 	return afterChange(tx, amendment.Amends)
+}
+
+// releaseSteps lets the steps of earlier amendments start by themselves too.
+func releaseSteps(tx *state.Tx, branch string) error {
+	nodes, err := tx.NodesOn(branch)
+	for _, n := range nodes {
+		if n.OnRequest && err == nil {
+			n.OnRequest = false
+			err = state.Nodes.Put(tx, n)
+		}
+	}
+	return err
 }
 
 // editStep keeps the step's id and its work. If the amendment is to run, one that had begun or failed is done again.

@@ -45,13 +45,13 @@ func (x *execution) hold(ctx context.Context, request agent.Permission) (agent.V
 		Title:   text.Head(x.Log.excerpt(request.Title), 500),
 		Command: x.Log.Mask(command), Vague: request.Command == "" && request.Input == "",
 	}
-	x.Log.Note("Waiting for the human to allow %q.", cmp.Or(question.Command, question.Title))
+	x.Log.Note("Waiting for permission for %q.", cmp.Or(question.Command, question.Title))
 	switch answer, err := x.coordinator.Ask(ctx, question); {
 	case err != nil:
 		return agent.Refuse, err.Error()
 	case answer != run.Allowed:
 		return agent.Refuse, "the request was " + string(answer)
 	}
-	x.Log.Note("The human allowed it.")
+	x.Log.Note("Allowed %q on the page.", cmp.Or(question.Command, question.Title))
 	return agent.Allow, ""
 }

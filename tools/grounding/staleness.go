@@ -7,6 +7,7 @@ import (
 
 	"gate/domain/fault"
 	"gate/domain/timeline"
+	"gate/store/state"
 	"gate/tools/project"
 )
 
@@ -33,16 +34,44 @@ func Staleness(ctx context.Context, p *project.Project, r *timeline.Request) (ti
 		return timeline.Staleness{}, err
 	}
 	changed, err := p.Repo.ChangedFiles(ctx, r.Provenance.Commit, head)
+	if err != nil {
+		return timeline.Staleness{}, err
+	}
 	slices.Sort(changed)
-	if err == nil && before != r.Provenance.Commit {
-		// Work that is still uncommitted differs from HEAD too, and is no drift.
-		var committed []string
-		committed, err = p.Repo.ChangedFiles(ctx, before, head)
-		slices.Sort(committed)
+	taken, err := takenIn(ctx, p, r)
+	if taken == head || err != nil {
+		return timeline.Staleness{State: timeline.Current}, err
+	}
+	// Work that is still uncommitted differs from HEAD too, and is no drift. Nor is what the plan has caught up with.
+	for _, seen := range []string{before, taken} {
+		if seen == "" || seen == r.Provenance.Commit {
+			continue
+		}
+		since, err := p.Repo.ChangedFiles(ctx, seen, head)
+		if err != nil {
+			return timeline.Staleness{}, err
+		}
+		slices.Sort(since)
 		changed = slices.DeleteFunc(changed, func(file string) bool {
-			_, found := slices.BinarySearch(committed, file)
+			_, found := slices.BinarySearch(since, file)
 			return !found
 		})
 	}
-	return r.StalenessAfter(changed), err
+	return r.StalenessAfter(changed), nil
+}
+
+// takenIn returns the commit of its base that an accepted plan was last asked to merge, or "".
+func takenIn(ctx context.Context, p *project.Project, r *timeline.Request) (string, error) {
+	if r.Status != timeline.Accepted {
+		return "", nil
+	}
+	record, err := state.Branches.Load(ctx, p.State, r.Branch)
+	if record.Update == "" || err != nil {
+		return "", err
+	}
+	existing, err := p.Repo.Existing(ctx, []string{record.Update})
+	if len(existing) == 0 {
+		return "", err
+	}
+	return record.Update, nil
 }

@@ -81,3 +81,17 @@ func TestAnAmendedStepOfAnEarlierPlanStartsAgain(t *testing.T) {
 	r.AcceptAndRun(r.Amend(second.ID, timeline.Amendment{Edit: newCheck("A", "test -s a")}))
 	r.Delivers(second, run.DeliveryReady)
 }
+
+func TestAPlainAcceptStartsNoStepOfAnAmendment(t *testing.T) {
+	r := jobstest.New(t, "")
+	r.Script(turns{"A": shell("echo 1 > a"), "B": shell("echo 1 > b")})
+	plan := r.AcceptAndRun(r.Propose(step("A", "a", ""), step("B", "b", "", "A")))
+	r.Accept(r.Amend(plan.ID, timeline.Amendment{Add: []timeline.Step{step("C", "c", "")}}))
+	r.WorkAll()
+	r.Approve("A")
+	r.Is("B", timeline.Running)
+	r.Is("C", timeline.Planned)
+
+	r.AcceptAndRun(r.Amend(plan.ID, timeline.Amendment{Drop: []string{"B"}}))
+	r.Is("C", timeline.Running)
+}

@@ -123,6 +123,9 @@ func (d *RunDetails) isStale(ctx context.Context, repo git.Repo, e run.Evidence)
 	if e.Snapshot == "" {
 		return e.Commit != d.latest
 	}
+	if d.Run.CommitsNext() {
+		return false // the latest commit is older than the work that it speaks of
+	}
 	differences, err := repo.Differences(ctx, e.Snapshot, d.latest)
 	if err != nil {
 		return true // git has pruned the snapshot

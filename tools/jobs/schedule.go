@@ -175,7 +175,7 @@ func (s *schedule) addStepsOf(line *timeline.Timeline, plan *timeline.Request) {
 	exhausted := true
 	room := s.capacity.Room(plan.Runners.Queue)
 	for step := range line.Steps() {
-		if step.PlanID != plan.ID || step.Status != timeline.Planned {
+		if step.PlanID != plan.ID || step.Status != timeline.Planned || step.OnRequest {
 			continue
 		}
 		exhausted = false

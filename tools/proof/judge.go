@@ -183,6 +183,7 @@ func (j *judge) runCheck(ctx context.Context, gate timeline.Check) (c *check, ev
 		evidence.Output += "[gate] " + j.mask(strings.Join(run.Messages(v.Details), " ")) + "\n"
 	}
 	evidence.Passed = evidence.ExitCode == 0 || excused
+	evidence.HidesFailure = evidence.ExitCode == 0 && len(v.Written.Hidden) > 0
 	if j.host.Checked != nil {
 		err = j.host.Checked(ctx, evidence)
 	}
@@ -231,6 +232,7 @@ func (j *judge) prove(ctx context.Context, checks []*check) (proof run.Proof, fa
 	for i := range proof.Details {
 		doubt := &proof.Details[i]
 		doubt.Message, doubt.Tests = text.Head(j.mask(doubt.Message), maxDoubtBytes), j.maskedNames(doubt.Tests)
+		doubt.Output = text.Tail(j.mask(doubt.Output), maxDoubtBytes)
 	}
 	proof.Commit, proof.Doubts, proof.Flaky = j.Commit, run.Messages(proof.Details), j.maskedNames(proof.Flaky)
 	if j.Judged {

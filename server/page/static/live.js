@@ -6,10 +6,19 @@ const pollMilliseconds = 1500;
 // A page that is slow to make is asked for less often.
 const restPerWork = 5;
 const longestRestMilliseconds = 15_000;
+// A person may still be on the way to a button this long after it has gone.
+const aimMilliseconds = 10_000;
 
-/** @typedef {"current" | "paused" | "offline" | "unpaired" | "failing"} Connection */
+/** @typedef {"current" | "paused" | "moved" | "offline" | "unpaired" | "failing"} Connection */
+
+/** @typedef {{decision: string, box: DOMRect, seen: number}} Place */
 
 let paused = false;
+/** Where the buttons of decisions have lately been. @type {Place[]} */
+let places = [];
+/** Whether Gate last sent each section unfolded. The reader's own choice holds until that changes. @type {WeakMap<Element, boolean>} */
+const sentOpen = new WeakMap();
+for (const details of document.querySelectorAll("details")) sentOpen.set(details, details.open);
 
 /** An element stays the same one while its start tag does. The reader may have folded it. @param {Element} element */
 function identityOf(element) {
@@ -31,8 +40,56 @@ function wouldShiftRows(main, fresh) {
   return matchMedia("(hover: hover)").matches && main.querySelector(".rows > li:hover") !== null && rowsOf(main) !== rowsOf(fresh);
 }
 
+/** Lists the buttons that decide something. The small ones can be undone. @param {Element} root */
+function decisionsIn(root) {
+  return [...root.querySelectorAll("button")].filter((button) => !button.matches(".small")).map((button) => {
+    const fields = [...(button.closest("form")?.querySelectorAll("[type=hidden]:not([name=digest])") ?? [])];
+    const decision = JSON.stringify([button.closest("form")?.getAttribute("action"), button.textContent, fields.map(identityOf)]);
+    return { button, decision };
+  });
+}
+
+/** @param {Element} root @returns {Place[]} */
+function placesIn(root) {
+  const { top } = root.getBoundingClientRect();
+  return decisionsIn(root).filter(({ button }) => button.checkVisibility()).map(({ button, decision }) => {
+    const box = button.getBoundingClientRect();
+    box.y -= top;
+    return { decision, box, seen: performance.now() };
+  });
+}
+
+/** @param {DOMRect} a @param {DOMRect} b */
+const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+
+/** Reports whether an update would put one decision in another's place. It is tried on an unseen copy. @param {Element} main @param {Element} fresh */
+function wouldSwapDecisions(main, fresh) {
+  places = [...places.filter(({ seen }) => performance.now() - seen < aimMilliseconds), ...placesIn(main)];
+  if (places.length === 0) return false;
+  const copy = /** @type {Element} */ (main.cloneNode(true));
+  const [originals, copies] = [main, copy].map((root) => root.querySelectorAll("details"));
+  copies.forEach((details, i) => sentOpen.set(details, sentOpen.get(originals[i]) ?? false));
+  update(copy, /** @type {Element} */ (fresh.cloneNode(true)));
+  if (copy.isEqualNode(main)) return false;
+  copy.classList.add("trial");
+  main.after(copy);
+  const next = placesIn(copy);
+  copy.remove();
+  return next.some((a) => places.some((b) => a.decision !== b.decision && overlap(a.box, b.box)));
+}
+
+/** Leaves everything in its place, and disables what can no longer be decided. @param {Element} main @param {Element} fresh */
+function disableGone(main, fresh) {
+  const offered = new Set(decisionsIn(fresh).map(({ decision }) => decision));
+  for (const { button, decision } of decisionsIn(main)) button.disabled ||= !offered.has(decision);
+}
+
 /** Gives an element the content of a fresh one, and keeps every node that it can. @param {Element} element @param {Element} fresh */
 function update(element, fresh) {
+  if (element instanceof HTMLDetailsElement && fresh instanceof HTMLDetailsElement) {
+    if (sentOpen.get(element) !== fresh.open) element.open = fresh.open;
+    sentOpen.set(element, fresh.open);
+  }
   if (element.matches("textarea") || element.isEqualNode(fresh)) return;
   if (isBeingRead(element)) {
     paused = true;
@@ -76,8 +133,13 @@ async function refresh() {
   document.title = page.title;
   paused = wouldShiftRows(main, fresh);
   if (paused) return "paused";
-  const focused = document.activeElement;
   keepDigest(main, fresh);
+  if (wouldSwapDecisions(main, fresh)) {
+    disableGone(main, fresh);
+    return "moved";
+  }
+  for (const details of fresh.querySelectorAll("details")) sentOpen.set(details, details.open);
+  const focused = document.activeElement;
   update(main, fresh);
   main.dataset.live = fresh.dataset.live;
   if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
@@ -88,7 +150,7 @@ async function poll() {
   const start = performance.now();
   const connection = document.hidden ? "current" : await refresh().catch(() => "offline");
   for (const badge of document.querySelectorAll("#connection > *")) badge.toggleAttribute("hidden", badge.id !== connection);
-  if (connection !== "paused" && document.querySelector("main")?.dataset.live === "false") return;
+  if (connection === "current" && document.querySelector("main")?.dataset.live === "false") return;
   setTimeout(poll, Math.min(longestRestMilliseconds, Math.max(pollMilliseconds, restPerWork * (performance.now() - start))));
 }
 
