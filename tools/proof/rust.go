@@ -4,21 +4,10 @@ package proof
 
 import (
 	"maps"
-	"regexp"
 	"strings"
-	"sync"
 
-	grammar "github.com/tree-sitter/tree-sitter-rust/bindings/go"
-
+	"gate/domain/source/grammars"
 	"gate/domain/source/syntax"
-)
-
-var (
-	rustGrammar = sync.OnceValue(func() *syntax.Grammar { return syntax.NewGrammar(grammar.Language()) })
-	// #[cfg(test)], #[cfg(all(test, unix))], #[test], #[tokio::test(…)], #[rstest]
-	rustTestAttribute = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^#\[\s*(cfg\(\s*(all\(([^()]*,\s*)?)?test\b|([\w:]+::)?(rs)?test(_case)?\b)`)
-	})
 )
 
 // mixRust puts the tests of one version of a source file in the place of another's.
@@ -50,14 +39,12 @@ type rustPiece struct {
 }
 
 func parseRust(source string) *rustFile {
-	content := []byte(source)
-	root, _, err := rustGrammar().Parse(content)
+	_, grammar := grammars.For("lib.rs")
+	root, _, err := grammar.Parse([]byte(source))
 	if err != nil {
 		return nil
 	}
 	f := &rustFile{tests: map[string]string{}}
-	// A node's bytes are a slice of the content, so their capacity gives its place.
-	start := func(n syntax.Node) int { return cap(content) - cap(n.Bytes()) }
 	done := 0
 	cut := func(upTo int, ends bool, module string) {
 		f.pieces, done = append(f.pieces, rustPiece{source[done:upTo], ends, module}), upTo
@@ -67,18 +54,18 @@ func parseRust(source string) *rustFile {
 		lead, isTest := -1, false // where the attributes and doc comments of the next item begin
 		for item := range body.Children() {
 			if lead < 0 && (!strings.HasSuffix(item.Kind(), "comment") || item.Has("outer_doc_comment_marker")) {
-				lead = start(item)
+				lead = item.Start()
 			}
 			switch inner := item.Field("body"); {
 			case item.Kind() == "attribute_item" || strings.HasSuffix(item.Kind(), "comment"):
-				isTest = isTest || rustTestAttribute().Match(item.Bytes())
+				isTest = isTest || grammars.RustTestAttribute().Match(item.Bytes())
 				continue
 			case isTest:
 				cut(lead, false, "")
-				done = start(item) + len(item.Bytes())
+				done = item.End()
 				f.tests[module] += "\n" + source[lead:done] + "\n"
 			case item.Kind() == "mod_item" && inner.Exists():
-				walk(inner, module+"::"+item.Field("name").Text(), start(inner)+len(inner.Bytes())-len("}"))
+				walk(inner, module+"::"+item.Field("name").Text(), inner.End()-len("}"))
 			}
 			lead, isTest = -1, false
 		}

@@ -55,6 +55,12 @@ func (n Node) Bytes() []byte {
 	return n.tree.source[n.flat().start:n.flat().end]
 }
 
+// Start returns the offset of the node's first byte.
+func (n Node) Start() int { return int(n.flat().start) }
+
+// End returns the offset after the node's last byte.
+func (n Node) End() int { return int(n.flat().end) }
+
 // Text returns the node's source.
 func (n Node) Text() string { return string(n.Bytes()) }
 
