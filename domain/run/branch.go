@@ -1,6 +1,7 @@
 package run
 
 import (
+	"slices"
 	"strings"
 
 	"gate/domain/checks"
@@ -37,6 +38,11 @@ type Branch struct {
 	Base string `json:"base,omitempty"` // the branch that it is for, if plan_finish named one
 	// Update is a commit of the base that it was asked to take in.
 	Update string `json:"update,omitempty"`
+	// Updates are those that it was asked to take in before, which their branches may lose too.
+	Updates []BranchTip `json:"updates,omitempty"`
+	// Absorbed are commits from elsewhere whose work it kept when Gate rewrote its history, and Made what Gate wrote then.
+	Absorbed []string `json:"absorbed,omitempty"`
+	Made     []string `json:"made,omitempty"`
 	// Merged is a tip whose work the base was seen to hold, and MergedInto the base as it was then.
 	Merged      string      `json:"merged,omitempty"`
 	MergedInto  BranchTip   `json:"mergedInto,omitzero"`
@@ -53,6 +59,15 @@ type Branch struct {
 func (b *Branch) MarkDue() {
 	b.Due = true
 	b.DueMarks++
+}
+
+// AllUpdates lists what it was ever asked to take in of a base.
+func (b *Branch) AllUpdates() []BranchTip {
+	latest := BranchTip{Name: b.Base, Tip: b.Update}
+	if latest.Tip == "" || slices.Contains(b.Updates, latest) {
+		return b.Updates
+	}
+	return append(slices.Clip(b.Updates), latest)
 }
 
 // A BranchTip is where a branch was at some time.

@@ -20,13 +20,14 @@ const (
 	DeliveryReady     DeliveryState = "ready" // only now is a merge offered
 	DeliveryBehind    DeliveryState = "behind"
 	DeliveryConflicts DeliveryState = "conflicts"
+	DeliveryNeedsBase DeliveryState = "needs_base" // its base is gone or rewritten
 	DeliveryMerged    DeliveryState = "merged"
 	DeliveryEnded     DeliveryState = "ended"
 )
 
 // A Delivery is how a plan's branch stands.
 type Delivery struct {
-	State  DeliveryState `json:"state" jsonschema:"enum=working,enum=checking,enum=failing,enum=ready,enum=behind,enum=conflicts,enum=merged,enum=ended"`
+	State  DeliveryState `json:"state" jsonschema:"enum=working,enum=checking,enum=failing,enum=ready,enum=behind,enum=conflicts,enum=needs_base,enum=merged,enum=ended"`
 	Commit string        `json:"commit"` // the branch's tip
 	Base   string        `json:"base"`   // the branch that it is for
 	Reason string        `json:"reason"`

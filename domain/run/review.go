@@ -44,6 +44,8 @@ func ReviewReasons(step *timeline.Node, changed []string, evidence []Evidence) [
 	var reasons []string
 	if !step.HasBlockingCommand() {
 		reasons = append(reasons, "The step has no blocking check.")
+	} else if waivedItsChecks(step) {
+		reasons = append(reasons, "You waived what checked this step's work, so nothing shows that it is done.")
 	} else if reliesOnWeakTests(step, evidence) {
 		reasons = append(reasons, "The step has no blocking check of its own, and the project's tests did not run or did not all pass.")
 	}
@@ -69,6 +71,17 @@ func ReviewReasons(step *timeline.Node, changed []string, evidence []Evidence) [
 	return reasons
 }
 
+// waivedItsChecks reports whether the human did without all of a step's own checks, or all the project's tests if it
+// has none. Those tests passed before the step too, so they do not make up for its own.
+func waivedItsChecks(step *timeline.Node) bool {
+	cannotFail := func(c timeline.Check) bool { return !c.CanFail() }
+	judges := slices.DeleteFunc(slices.Clone(step.Gates), cannotFail)
+	if len(judges) == 0 {
+		judges = slices.DeleteFunc(step.Checks(), cannotFail)
+	}
+	return !slices.ContainsFunc(judges, timeline.Check.Required)
+}
+
 // reliesOnWeakTests reports whether all that could have found the step wanting are tests of the project
 // that did not run, or were excused.
 func reliesOnWeakTests(step *timeline.Node, evidence []Evidence) bool {
@@ -76,6 +89,6 @@ func reliesOnWeakTests(step *timeline.Node, evidence []Evidence) bool {
 		weak := slices.ContainsFunc(evidence, func(e Evidence) bool {
 			return e.GateID == gate.ID && e.Origin == timeline.OfProject && (e.RanNoTest || e.Caveat() != "")
 		})
-		return gate.CanFail() && !weak
+		return gate.CanFail() && gate.Required() && !weak
 	})
 }

@@ -40,6 +40,7 @@ type Summary struct {
 	Title, Goal string
 	From, Tip   string // the whole diff is between these
 	Steps       []StepSummary
+	Dropped     []timeline.Node
 	Others      []OtherCommit // that Gate did not make, or that somebody has changed since
 	Checks      []timeline.Check
 	Final       FinalCheck

@@ -50,7 +50,7 @@ func TestEveryRunHasAWayForward(t *testing.T) {
 
 	stop := s.Run("STOP").ReviewURL
 	gatetest.Contains(t, human.Press(stop, "Stop", ""), ">cancelled<", "<li>AFTER: Step AFTER</li>")
-	gatetest.Contains(t, human.Press(stop, "Drop step", ""), "3 of 3 steps", "it needs STOP, which was dropped")
+	gatetest.Contains(t, human.Press(stop, "Drop step", ""), "3 of 5 steps, 2 dropped", "it needs STOP, which was dropped")
 	s.Delivers(plan.ID, run.DeliveryReady)
 	gatetest.Contains(t, human.Read(plan.ReviewURL), "You waived 1 check", "It is not installed.", "<dd>unknown</dd>")
 }
@@ -67,7 +67,7 @@ func TestAnAmendmentShowsWhatDiffers(t *testing.T) {
 	gatetest.Contains(t, page, "Was: </span>tset -s a", "Now: </span>test -s a", ">dropped<", "Step B", ">added<", "<code>test -s c</code>", "3 changes")
 	gatetest.Lacks(t, page, "Step SAME", ">Re-ground<")
 	gatetest.Contains(t, s.Human().Read(plan.ReviewURL), "An amendment")
-	gatetest.Contains(t, s.Human().Press(amendment.ReviewURL, "Accept", ""), "Step SAME", "0 of 3 steps", "<h2>Added later")
+	gatetest.Contains(t, s.Human().Press(amendment.ReviewURL, "Accept", ""), "Step SAME", "0 of 4 steps, 1 dropped", "<h2>Added later")
 	awaitState(s, amendment.ReviewURL, "accepted")
 
 	gatetest.Lacks(t, s.Human().Press(plan.ReviewURL, "Stop plan", ""), "git merge", "Stop plan", "Waiting for you")

@@ -3,7 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
-	"slices"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -70,9 +70,11 @@ func (a *app) printStatus(report statusReport) {
 		a.printf("%-16s %s\n%-16s %s\n", item.Kind, text.Line(item.Title), "", item.ReviewURL)
 	}
 	for _, plan := range report.Plans {
-		wanted := slices.DeleteFunc(slices.Clone(plan.Steps), func(step planning.Step) bool { return step.Withdrawn })
-		a.printf(
-			"\n%s (%d of %d approved, %s)\n", text.Line(plan.Title), plan.Approved, len(wanted), plan.Delivery.State)
+		count := fmt.Sprintf("%d of %d approved", plan.Approved, len(plan.Steps))
+		if plan.Dropped > 0 {
+			count += fmt.Sprintf(", %d dropped", plan.Dropped)
+		}
+		a.printf("\n%s (%s, %s)\n", text.Line(plan.Title), count, plan.Delivery.State)
 		for _, step := range plan.Steps[:min(len(plan.Steps), statusSteps)] {
 			a.printf("  %-10s %s: %s", step.Status, step.Key, text.Line(step.Title))
 			if detail := cmp.Or(step.BlockedBy, step.RunID); detail != "" {

@@ -38,12 +38,6 @@ func reject(r *http.Request, review *decide.PlanReview) error {
 
 func stopPlan(r *http.Request, review *decide.PlanReview) error { return review.StopPlan(r.Context()) }
 
-func update(r *http.Request, review *decide.PlanReview) error { return review.Update(r.Context()) }
-
-func openPullRequest(r *http.Request, review *decide.PlanReview) error {
-	return review.OpenPullRequest(r.Context(), r.PostForm.Get("digest"))
-}
-
 func (p *Page) regroundPlan(r *http.Request) (string, error) {
 	review, err := decide.ReviewPlan(r.Context(), p.host, r.PathValue("id"))
 	if err != nil {

@@ -141,6 +141,7 @@ var deliveries = map[run.DeliveryState]display{
 	run.DeliveryReady:     {Label: "ready to merge", Tone: good},
 	run.DeliveryBehind:    {Label: "behind", Tone: warn},
 	run.DeliveryConflicts: {Label: "conflicts", Tone: warn},
+	run.DeliveryNeedsBase: {Label: "needs a base", Tone: warn},
 	run.DeliveryMerged:    {Label: "merged", Tone: good},
 	run.DeliveryEnded:     {Label: "ended"},
 }

@@ -46,6 +46,8 @@ var kinds = []struct {
 	{"failed_run", display{Label: "failed run", Tone: bad}},
 	{board.CancelledRun, display{Label: "cancelled step", Tone: bad}},
 	{board.FailedPlan, display{Label: "failed draft", Tone: bad}},
+	{board.FailingPlan, display{Label: "failing plan", Tone: bad}},
+	{board.BlockedPlan, display{Label: "blocked plan", Tone: warn}},
 	{"stale_plan", display{Label: "stale plan", Tone: warn}},
 	{board.MissingProject, display{Label: "repository gone", Tone: bad}},
 }
@@ -177,10 +179,6 @@ func planRows(ctx context.Context, p *project.Project, entries []board.Entry) (r
 		}); err != nil {
 			return nil, err
 		}
-		plan.Steps = slices.DeleteFunc(plan.Steps, func(step planning.Step) bool {
-			unfinished := line.Node(step.ID)
-			return unfinished != nil && unfinished.Withdrawn != ""
-		})
 		rows = append(rows, planRow{
 			Progress: plan, Shown: now.ofPlan(line, family, plan.Delivery, successor), Ready: plan.Delivery.State == run.DeliveryReady,
 			Stale: slices.ContainsFunc(entries, func(e board.Entry) bool { return e.Stale && e.SubjectID == plan.ID }),

@@ -32,7 +32,7 @@ type planView struct {
 	Milestones []milestoneView
 	Amendment  []changeView // in place of those
 	Steps      []nodeView
-	Wanted     int // steps that are not dropped
+	Dropped    int
 	Approved   int
 	Commands   int
 	Picture    picture
@@ -224,9 +224,10 @@ func (v *planView) arrange() {
 
 func (v *planView) count(step *timeline.Node) {
 	if step.Withdrawn != "" && step.Status != timeline.Approved {
+		v.Dropped++
 		return
 	}
-	if v.Wanted++; step.Status == timeline.Approved {
+	if step.Status == timeline.Approved {
 		v.Approved++
 	}
 	for _, gate := range step.Gates {

@@ -87,11 +87,6 @@ func clearDeadLock(lock string) {
 	}
 }
 
-// CheckedOutAt returns the worktree that has a branch checked out, or "".
-func (r Repo) CheckedOutAt(ctx context.Context, branch string) (string, error) {
-	return r.line(ctx, "for-each-ref", "--format=%(worktreepath)", heads+branch)
-}
-
 // Branches returns the tip of every local branch.
 func (r Repo) Branches(ctx context.Context) (map[string]string, error) {
 	out, err := r.run(ctx, "for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", heads)

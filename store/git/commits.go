@@ -39,6 +39,21 @@ func (r Repo) asAuthor(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// commitTree returns the command that makes a commit of a tree.
+func (r Repo) commitTree(ctx context.Context, tree, message string, parents ...string) *exec.Cmd {
+	args := []string{"commit-tree", tree}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	// Unlike git commit, commit-tree does not read this setting.
+	if sign, _ := r.line(ctx, "config", "--type=bool", "commit.gpgSign"); sign == "true" {
+		args = append(args, "-S")
+	}
+	cmd := r.asAuthor(ctx, args...)
+	cmd.Stdin = strings.NewReader(message)
+	return cmd
+}
+
 // A Refusal is git's reason for not committing.
 type Refusal struct {
 	Output string

@@ -21,12 +21,7 @@ func (r Repo) MergeCommits(ctx context.Context, ours, theirs, message string) (s
 	if err != nil || len(conflicts) > 0 {
 		return "", err
 	}
-	args := []string{"commit-tree", "-p", ours, "-p", theirs, "-m", message, tree}
-	// Unlike git commit, commit-tree does not read this setting.
-	if sign, _ := r.line(ctx, "config", "--type=bool", "commit.gpgSign"); sign == "true" {
-		args = append(args, "-S")
-	}
-	return trimmed(output(ctx, r.asAuthor(ctx, args...)))
+	return r.NewCommit(ctx, tree, message+"\n", ours, theirs)
 }
 
 // TryMerge returns the tree that merging two commits would give, and the files that would conflict.

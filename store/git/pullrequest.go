@@ -11,19 +11,19 @@ import (
 // The remote is "" if the repository has none, or several with nothing to choose by.
 func (r Repo) RemoteFor(ctx context.Context, base string) (remote, address, baseThere string, err error) {
 	out, err := r.line(ctx, "remote")
-	remotes := strings.Fields(out)
+	names := strings.Fields(out)
 	tracked, _ := r.line(ctx, "config", "branch."+base+".remote") // it may be unset
 	first, rest, _ := strings.Cut(base, "/")
 	switch local, _ := r.Tip(ctx, base); {
-	case local == "" && slices.Contains(remotes, first):
+	case local == "" && slices.Contains(names, first):
 		remote, baseThere = first, rest
-	case slices.Contains(remotes, tracked):
+	case slices.Contains(names, tracked):
 		merges, _ := r.line(ctx, "config", "branch."+base+".merge") // it may be unset
 		remote, baseThere = tracked, strings.TrimPrefix(merges, heads)
-	case slices.Contains(remotes, "origin"):
+	case slices.Contains(names, "origin"):
 		remote = "origin"
-	case len(remotes) == 1:
-		remote = remotes[0]
+	case len(names) == 1:
+		remote = names[0]
 	default:
 		return "", "", base, err
 	}

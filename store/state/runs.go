@@ -72,6 +72,16 @@ func (t *Tx) DueBranches() ([]run.Branch, error) {
 	return Branches.query(t, "INDEXED BY branches_due WHERE due ORDER BY seq")
 }
 
+// Undelivered lists a project's branches that are not known to be merged or stopped,
+// and have no step left but perhaps one to finish them.
+func (t *Tx) Undelivered(projectID string) ([]run.Branch, error) {
+	return Branches.where(t, `project = ?1 AND body ->> 'stopped' IS NULL
+		AND coalesce(body ->> 'merged' != body ->> 'tip', TRUE) AND id NOT IN (
+			SELECT branch FROM requests WHERE id IN (SELECT plan FROM nodes INDEXED BY nodes_unfinished
+				WHERE project = ?1 AND milestone IS NOT NULL AND status != 'approved'
+					AND body ->> 'withdrawn' IS NULL AND body ->> 'finishing' IS NULL))`, projectID)
+}
+
 // RunsOfStep lists a step's attempts.
 func (t *Tx) RunsOfStep(stepID string) ([]run.Run, error) { return Runs.where(t, "step = ?", stepID) }
 

@@ -25,7 +25,7 @@ import (
 // they are read, so they cannot disagree with the records.
 type Item struct {
 	Key       string   `json:"key"`
-	Kind      string   `json:"kind" jsonschema:"enum=held_permission,enum=step_review,enum=proposed_plan,enum=failed_run,enum=stale_plan"`
+	Kind      string   `json:"kind" jsonschema:"enum=held_permission,enum=step_review,enum=proposed_plan,enum=failed_run,enum=stale_plan,enum=failing_plan,enum=blocked_plan"`
 	SubjectID string   `json:"subjectId"` // a run or a planning request
 	Title     string   `json:"title"`
 	Detail    string   `json:"detail"`
@@ -124,7 +124,7 @@ func (b *inbox) derive(ctx context.Context) error {
 	for i := range plans {
 		err = errors.Join(err, b.addPlan(ctx, &plans[i]))
 	}
-	return err
+	return errors.Join(err, b.addDeliveries(ctx))
 }
 
 func (b *inbox) add(entry Entry, actions ...Action) {

@@ -4,129 +4,165 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"gate/domain/fault"
 	"gate/domain/run"
+	"gate/domain/timeline"
 	"gate/store/git"
 	"gate/store/state"
 	"gate/tools/engine"
 	"gate/tools/project"
 )
 
-// maxSquashCandidates bounds the search for the commit that squashed a branch.
-const maxSquashCandidates = 20
+// maxBases bounds the branches that are offered as a base.
+const maxBases = 200
 
-// findBase finds the branch that the plan is for. One that was grounded on no branch is for the main checkout's.
+// findBase finds the branch that the plan is for: the one that was named, or else the one that it was grounded on.
 func (s *Status) findBase(ctx context.Context) error {
-	for _, name := range []string{s.Record.Base, s.Plan.Provenance.Branch} {
-		if name == "" || name == s.Record.Name {
-			continue
-		}
-		tip, err := resolveBase(ctx, s.p, name)
-		if !fault.Is(err, fault.NotFound) {
-			s.Base, s.BaseTip = name, tip
-			return err
-		}
+	s.Base = cmp.Or(s.Record.Base, s.Plan.Provenance.Branch)
+	base, err := s.p.Repo.FindBranch(ctx, s.Base)
+	if err == nil && s.isOwn(base) {
+		s.Base = "" // an earlier Gate let that be named
+		return nil
 	}
-	name, err := s.p.Main().CurrentBranch(ctx)
-	if err != nil || name == "" || name == s.Record.Name {
-		return err
-	}
-	s.Base = name
-	s.BaseTip, err = s.p.Repo.Tip(ctx, name)
+	s.BaseTip = base.Tip
 	return err
 }
 
-// resolveBase returns the tip of a local branch, or else of a remote's.
-func resolveBase(ctx context.Context, p *project.Project, name string) (string, error) {
-	for _, prefix := range []string{"refs/heads/", "refs/remotes/"} {
-		tip, err := p.Repo.Resolve(ctx, prefix+name)
-		if !fault.Is(err, fault.NotFound) {
-			return tip, err
-		}
+// isOwn reports whether a branch is the plan's or one of its steps', here or on a remote, or tracks one of those.
+func (s *Status) isOwn(other git.Branch) bool {
+	is := func(own string) bool {
+		return strings.HasSuffix("/"+other.Name, "/"+own) || strings.HasSuffix("/"+other.Upstream, "/"+own)
 	}
-	return "", fault.New(fault.NotFound, "the repository has no branch %q; name one such as main or origin/main", name)
+	return is(s.Record.Name) || slices.ContainsFunc(s.Steps, func(step timeline.Node) bool {
+		return is(s.Plan.StepBranch(&step))
+	})
 }
 
-// BaseNamed returns a branch for the plan's to take in. With no name, it is the one that the plan is for.
+// BaseNamed returns a branch for the plan's to take in. With no name, it is the one that the plan is for,
+// unless that is gone or rewritten: then somebody must name it.
 func (s *Status) BaseNamed(ctx context.Context, name string) (run.BranchTip, error) {
-	switch name {
-	case "":
+	if name == "" && s.State == run.DeliveryNeedsBase {
+		return run.BranchTip{}, nil
+	}
+	if name == "" {
 		return run.BranchTip{Name: s.Base, Tip: s.BaseTip}, nil
-	case s.Record.Name:
+	}
+	base, err := s.p.Repo.FindBranch(ctx, name)
+	switch {
+	case err != nil:
+		return run.BranchTip{}, err
+	case base.Tip == "":
+		return run.BranchTip{}, fault.New(fault.NotFound,
+			"the repository has no branch %q; name one such as main or origin/main", name)
+	case s.isOwn(base):
 		return run.BranchTip{}, fault.New(fault.InvalidArgument,
-			"%s is the plan's own branch; name the one that it is to be merged into", name)
+			"%s is the plan's own branch, or a copy of it; name the one that it is to be merged into", name)
 	}
-	tip, err := resolveBase(ctx, s.p, name)
-	return run.BranchTip{Name: name, Tip: tip}, err
+	return run.BranchTip{Name: base.Name, Tip: base.Tip}, nil
 }
 
-// isMerged reports whether the base holds the branch's work, by merge, squash or rebase.
-// Later commits hide that, so it is remembered until the base is rewound.
-func (s *Status) isMerged(ctx context.Context, b *locked) (bool, error) {
-	tip := cmp.Or(s.Commit, b.Tip, s.Steps[len(s.Steps)-1].Commit)
-	remembered := b.Merged == tip
-	if s.BaseTip == "" || remembered && b.MergedInto.Name != s.Base {
-		return remembered, nil
+// Bases lists the branches from which the human may choose, if the plan has no base or that is rewritten.
+func (s *Status) Bases(ctx context.Context) ([]string, error) {
+	if s.State != run.DeliveryNeedsBase && (s.BaseTip != "" || !s.Checked()) {
+		return nil, nil
 	}
-	if remembered {
-		rewound, err := s.p.Repo.Lacking(ctx, s.BaseTip, []string{b.MergedInto.Tip})
-		if err != nil || len(rewound) == 0 {
-			return err == nil, err
-		}
-		if err := b.write(ctx, func(tx *state.Tx) error { return engine.ForgetMerged(tx, b.Name) }); err != nil {
-			return false, err
-		}
+	names, err := s.p.Repo.BranchNames(ctx)
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return name == s.Base || strings.Contains("/"+name, "/gate/") || s.isOwn(git.Branch{Name: name})
+	})
+	if s.BaseTip != "" {
+		names = slices.Insert(names, 0, s.Base)
 	}
-	merged, err := s.baseHolds(ctx, b, tip)
-	if err != nil || !merged {
+	return names[:min(len(names), maxBases)], err
+}
+
+// questionBase settles the state of a plan whose base is gone or rewritten, and reports whether it is one.
+func (s *Status) questionBase(ctx context.Context) (bool, error) {
+	if s.Base == "" {
+		return false, nil
+	}
+	if s.BaseTip == "" {
+		s.set(run.DeliveryNeedsBase, "Its base, %s, was renamed or deleted.", s.Base)
+		return true, nil
+	}
+	removed, err := s.removedUnder(ctx, s.BaseTip)
+	if err != nil || len(removed) == 0 {
 		return false, err
 	}
-	into := run.BranchTip{Name: s.Base, Tip: s.BaseTip}
-	return true, b.write(ctx, func(tx *state.Tx) error { return engine.SetMerged(tx, b.Name, tip, into) })
+	s.set(run.DeliveryNeedsBase,
+		"The history under the plan was rewritten. Its branch would bring %.10s back to %s.", removed[0], s.Base)
+	return true, nil
 }
 
-func (s *Status) baseHolds(ctx context.Context, b *locked, tip string) (bool, error) {
-	existing, err := s.p.Repo.Existing(ctx, []string{tip})
+// removedUnder returns the latest commits that the plan's branch has from a branch of the user's,
+// and that neither that branch nor a base has now.
+func (s *Status) removedUnder(ctx context.Context, base string) ([]string, error) {
+	commits, err := s.p.Repo.Between(ctx, base, s.Commit, maxRewritten)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	if len(existing) == 0 {
-		found, err := b.locate(ctx, s.BaseTip, s.Steps)
-		lost := slices.ContainsFunc(found, func(at location) bool { return at.commit == "" })
-		return !lost, err
-	}
-	lacking, err := s.p.Repo.Beyond(ctx, tip, commitsOf(s.needs.steps))
-	if err != nil || len(lacking) > 0 {
-		return false, err
-	}
-	return Holds(ctx, s.p.Repo, s.BaseTip, tip)
-}
-
-// Holds reports whether a commit has, or once had, all the changes of another.
-func Holds(ctx context.Context, repo git.Repo, commit, work string) (bool, error) {
-	fork, err := repo.ForkPoint(ctx, commit, work)
-	if err != nil || fork == work || fork == commit {
-		return fork == work, err
-	}
-	changed, err := repo.ChangedFiles(ctx, fork, work)
-	if err != nil || len(changed) == 0 {
-		return false, err
-	}
-	last, err := repo.LastChanged(ctx, fork, work)
+	sources, err := state.Get(ctx, s.p.State, func(tx *state.Tx) ([]run.BranchTip, error) { return s.sources(tx, commits) })
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	// A squash changes every one of those files, and the end of a rebase those that the work changed last.
-	i := slices.IndexFunc(changed, func(file string) bool { return slices.Contains(last, file) })
-	candidates, err := repo.FirstToChange(ctx, fork, commit, changed[max(0, i)], maxSquashCandidates)
-	if err != nil || len(candidates) == 0 {
-		return false, err
-	}
-	for _, candidate := range append([]string{commit}, candidates...) {
-		if absorbed, err := repo.Absorbs(ctx, candidate, work); absorbed || err != nil {
-			return absorbed, err
+	var removed []string
+	for _, source := range sources {
+		isIt := func(commit git.Commit) bool { return commit.ID == source.Tip }
+		if source.Name == "" || !slices.ContainsFunc(commits, isIt) {
+			continue
+		}
+		kept, err := stillHas(ctx, s.p, source)
+		if err != nil {
+			return nil, err
+		}
+		if !kept {
+			removed = append(removed, source.Tip)
 		}
 	}
-	return false, nil
+	return s.p.Repo.Beyond(ctx, base, removed)
+}
+
+// sources lists where the user's branches were when the work in some commits started from them, or took them in.
+// That work may be of other plans.
+func (s *Status) sources(tx *state.Tx, commits []git.Commit) (sources []run.BranchTip, err error) {
+	runs, err := s.runsNamedIn(tx, commits)
+	if err != nil {
+		return nil, err
+	}
+	names := []string{s.Record.Name}
+	for _, r := range runs {
+		name, err := tx.BranchOf(r.PlanID)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	for _, name := range names {
+		family, err := engine.FamilyOf(tx, name)
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, family.Branch.AllUpdates()...)
+		for _, plan := range family.Plans {
+			// An amendment brings nothing, and may have been proposed on any branch.
+			if from := plan.Provenance; plan.Amends == "" && !slices.Contains(names, from.Branch) {
+				sources = append(sources, run.BranchTip{Name: from.Branch, Tip: cmp.Or(from.Uncommitted.Head, from.Commit)})
+			}
+		}
+	}
+	return sources, nil
+}
+
+// stillHas reports whether a branch exists, and has the commit at which it once was.
+func stillHas(ctx context.Context, p *project.Project, once run.BranchTip) (bool, error) {
+	now, err := p.Repo.FindBranch(ctx, once.Name)
+	if err != nil || now.Tip == "" || now.Tip == once.Tip {
+		return now.Tip != "", err
+	}
+	lacking, err := p.Repo.Lacking(ctx, now.Tip, []string{once.Tip})
+	return len(lacking) == 0, err
 }

@@ -185,5 +185,6 @@ func RequireMovable(ctx context.Context, p *project.Project, name string) error 
 		return err
 	}
 	return fault.New(fault.Conflict,
-		"the plan's branch %s is checked out at %s; switch away from it there, and then approve the step", name, dir)
+		"the plan's branch %s is checked out or being rebased at %s; finish there, switch away from it, and try again",
+		name, dir)
 }

@@ -21,7 +21,9 @@ func TestALaterStepCannotBreakAnEarlierOneUnseen(t *testing.T) {
 	r.RunStep("B")
 	contains(t, r.Delivers(plan, run.DeliveryFailing).Reason, "grep -q apple fruit")
 
-	r.RunStep("finish")
+	waits(r, "failing_plan")
+	r.Check(r.ReviewPlan(plan.ID).StartFinish(t.Context()))
+	waits(r)
 	if ready := r.Delivers(plan, run.DeliveryReady); ready.Commit != r.Git("rev-parse", plan.Branch) {
 		t.Errorf("%s is ready, which is not the tip", ready.Commit)
 	}
@@ -61,7 +63,7 @@ func TestAFixOnTheBaseMendsAFailedFinish(t *testing.T) {
 	if !review.CanUpdate() {
 		t.Fatalf("no update is offered for %+v", review.Delivery)
 	}
-	r.Check(review.Update(t.Context()))
+	r.Check(review.Update(t.Context(), ""))
 	r.WorkAll()
 	r.Approve("finish")
 	r.Delivers(plan, run.DeliveryReady)

@@ -1,6 +1,7 @@
 package branch
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -9,12 +10,15 @@ import (
 	"gate/domain/run"
 	"gate/domain/text"
 	"gate/store/forge"
+	"gate/store/git"
 	"gate/store/state"
 	"gate/tools/engine"
 )
 
 // publishTimeout bounds a push and the opening of its pull request.
 const publishTimeout = 3 * time.Minute
+
+const maxListedCommits = 1000
 
 // PullRequestText returns the title and the body of a pull request for a branch.
 func PullRequestText(summary run.Summary) (title, body string) {
@@ -26,17 +30,36 @@ type Publication struct {
 	forge.Request
 	RemoteName string // empty if there is none to push to
 	run.PullRequest
+
+	// Commits are the last of those that the remote's base lacks, and Total counts them all.
+	Commits []git.Headline
+	Total   int
+	// Since is that base as it was last fetched. With none, the commits are those that the remote has on no branch.
+	Since string
 }
+
+// Unlisted counts the commits for which the list has no room.
+func (p Publication) Unlisted() int { return p.Total - len(p.Commits) }
 
 // Publication says where the branch would be pushed, once it has passed its final check.
 func (s *Status) Publication(ctx context.Context, summary run.Summary) (pub Publication, err error) {
 	pub.PullRequest = s.Record.PullRequest
-	if !s.Checked() {
+	if !s.Checked() || s.BaseTip == "" {
 		return pub, nil
 	}
 	pub.Branch, pub.Dir = s.Record.Name, s.p.Root
 	pub.Title, pub.Body = PullRequestText(summary)
 	pub.RemoteName, pub.Remote, pub.Base, err = s.p.Repo.RemoteFor(ctx, s.Base)
+	if err != nil || pub.RemoteName == "" {
+		return pub, err
+	}
+	there, err := s.p.Repo.FindBranch(ctx, pub.RemoteName+"/"+pub.Base)
+	if err != nil {
+		return pub, err
+	}
+	pub.Since = there.Tip
+	pub.Commits, pub.Total, err = s.p.Repo.Headlines(ctx, maxListedCommits,
+		s.Commit, "--not", cmp.Or(pub.Since, "--remotes="+pub.RemoteName))
 	return pub, err
 }
 

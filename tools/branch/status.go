@@ -26,6 +26,7 @@ type Status struct {
 
 	p       *project.Project
 	gates   []timeline.Check // of the final check
+	dropped []timeline.Node  // steps that it was to have
 	needs   needs
 	started timeline.Provenance // of the last plan on it that started from uncommitted work
 	lacking []string            // of those needs, what the tip lacks
@@ -95,8 +96,11 @@ func (s *Status) readRecords(tx *state.Tx, name string) error {
 		return err
 	}
 	for _, n := range nodes {
-		if n.IsStep() && n.Status == timeline.Approved {
+		switch {
+		case n.IsStep() && n.Status == timeline.Approved:
 			s.Steps = append(s.Steps, n)
+		case n.Dropped && !n.Finishing:
+			s.dropped = append(s.dropped, n)
 		}
 	}
 	s.gates = run.FinalGates(s.Steps, s.Record.Checks)
@@ -117,7 +121,7 @@ func (s *Status) whyEnded(tx *state.Tx, nodes []timeline.Node) (string, error) {
 	case err != nil:
 		return "", err
 	case s.Record.Stopped:
-		return "The plan was stopped.", nil
+		return "The plan was stopped." + s.omissions(), nil
 	case len(successors) > 0:
 		return fmt.Sprintf("The plan %s has taken its place, and its work.", successors[len(successors)-1].ID), nil
 	}
@@ -162,11 +166,14 @@ func (s *Status) readRepository(ctx context.Context, b *locked) error {
 	case err != nil:
 		return err
 	case merged:
-		s.set(run.DeliveryMerged, "%s has its work.", s.Base)
+		s.set(run.DeliveryMerged, "%s has its work.%s", b.MergedInto.Name, s.omissions())
 		return nil
 	case s.Commit == "":
 		s.set(run.DeliveryEnded, "Its branch was deleted without being merged.")
 		return nil
+	}
+	if asks, err := s.questionBase(ctx); asks || err != nil {
+		return err
 	}
 	if s.lacking, err = s.p.Repo.Beyond(ctx, s.Commit, s.needs.commits()); err != nil {
 		return err
@@ -193,22 +200,49 @@ func (s *Status) compareWithBase(ctx context.Context) (err error) {
 		}
 	}
 	if upToDate {
-		s.set(run.DeliveryReady, "This commit has every step, and has passed every check%s.", s.waivers())
-		if caveats := s.Record.Final.Caveats; len(caveats) > 0 {
-			s.set(run.DeliveryReady, "This commit has every step, and no check has found anything new%s. %s",
-				s.waivers(), text.Head(strings.Join(caveats, " "), 2000))
-		}
+		s.set(run.DeliveryReady, "%s", s.whyReady())
 		s.Take, err = s.takeCommand(ctx)
 		return err
 	}
 	_, conflicts, err := s.p.Repo.TryMerge(ctx, s.Commit, s.BaseTip)
 	if len(conflicts) > 0 {
 		s.set(run.DeliveryConflicts,
-			"%s has moved, and conflicts with the plan in %s.", s.Base, text.List(conflicts, 5))
+			"%s has moved, and conflicts with the plan in %s.%s", s.Base, text.List(conflicts, 5), s.omissions())
 		return nil
 	}
-	s.set(run.DeliveryBehind, "%s has moved since the plan's checks ran.", s.Base)
+	s.set(run.DeliveryBehind, "%s has moved since the plan's checks ran.%s", s.Base, s.omissions())
 	return err
+}
+
+// whyReady says what a branch that is ready holds and has passed, and no more.
+func (s *Status) whyReady() string {
+	holds, passed := "every step", "has passed every check"
+	if len(s.dropped) > 0 {
+		holds = "only part of the plan"
+	}
+	if len(s.Record.Final.Caveats) > 0 {
+		passed = "no check has found anything new"
+	}
+	if passed += s.waivers(); len(s.gates) == 0 {
+		passed = "there is no check to run on it"
+	}
+	reason := fmt.Sprintf("This commit has %s, and %s.%s", holds, passed, s.omissions())
+	if s.Base == "" {
+		reason += " It has no base, since it was planned on no branch."
+	}
+	return strings.TrimSpace(reason + " " + text.Head(strings.Join(s.Record.Final.Caveats, " "), 2000))
+}
+
+// omissions is a further sentence that names the dropped steps, if there are any.
+func (s *Status) omissions() string {
+	if len(s.dropped) == 0 {
+		return ""
+	}
+	keys := make([]string, len(s.dropped))
+	for i, step := range s.dropped {
+		keys[i] = step.Key
+	}
+	return " Dropped: " + text.List(keys, 10) + "."
 }
 
 func (s *Status) waivers() string {
@@ -219,5 +253,5 @@ func (s *Status) waivers() string {
 	if count == 0 {
 		return ""
 	}
-	return fmt.Sprintf(" but %d that the human waived", count)
+	return fmt.Sprintf(" but %d waived", count)
 }

@@ -100,7 +100,7 @@ func TestWhatIsSaidOfDroppedAndWaivedWork(t *testing.T) {
 	}
 	r.Check(failed.Waive(t.Context(), failed.Digest(), failed.Step.Gates[0].ID, "It is flaky."))
 	status := r.Delivers(plan, run.DeliveryReady)
-	contains(t, status.Reason, "but 1 that the human waived")
+	contains(t, status.Reason, "but 1 waived")
 
 	summary, err := status.Summary(t.Context())
 	r.Check(err)

@@ -39,6 +39,7 @@ func CostOf(tx *state.Tx, name string) (cost run.Cost, err error) {
 func (s *Status) Summary(ctx context.Context) (run.Summary, error) {
 	summary := run.Summary{
 		Goal: s.Plan.Goal, Title: s.Plan.Title(), Tip: s.Commit, Final: s.Record.Final, Checks: s.gates,
+		Dropped: s.dropped,
 	}
 	err := s.p.State.Read(ctx, func(tx *state.Tx) (err error) {
 		for _, step := range s.Steps {
@@ -78,9 +79,7 @@ func (s *Status) otherCommits(ctx context.Context, from string) ([]run.OtherComm
 	if err != nil {
 		return nil, err
 	}
-	made, err := state.Get(ctx, s.p.State, func(tx *state.Tx) (map[string]bool, error) {
-		return s.madeByGate(tx, commits)
-	})
+	made, err := s.madeByGate(ctx, commits)
 	if err != nil {
 		return nil, err
 	}
@@ -98,18 +97,34 @@ func (s *Status) otherCommits(ctx context.Context, from string) ([]run.OtherComm
 	return others, nil
 }
 
-// madeByGate returns the commits of the steps' attempts, and of any other run that one of commits names.
-func (s *Status) madeByGate(tx *state.Tx, commits []git.Commit) (map[string]bool, error) {
+// madeByGate returns the commits of the steps' attempts and of any other run that one of commits names,
+// and those that Gate has made of them.
+func (s *Status) madeByGate(ctx context.Context, commits []git.Commit) (map[string]bool, error) {
 	made := map[string]bool{}
-	for _, step := range s.Steps {
-		attempts, err := tx.RunsOfStep(step.ID)
-		if err != nil {
-			return nil, err
-		}
-		for _, attempt := range attempts {
-			made[attempt.Commit] = true
-		}
+	for _, commit := range s.Record.Made {
+		made[commit] = true
 	}
+	return made, s.p.State.Read(ctx, func(tx *state.Tx) error {
+		runs, err := s.runsNamedIn(tx, commits)
+		if err != nil {
+			return err
+		}
+		for _, step := range s.Steps {
+			attempts, err := tx.RunsOfStep(step.ID)
+			if err != nil {
+				return err
+			}
+			runs = append(runs, attempts...)
+		}
+		for _, r := range runs {
+			made[r.Commit] = true
+		}
+		return nil
+	})
+}
+
+// runsNamedIn returns the project's runs that the messages of some commits name.
+func (s *Status) runsNamedIn(tx *state.Tx, commits []git.Commit) (runs []run.Run, err error) {
 	for _, commit := range commits {
 		for _, id := range run.RunsNamedIn(commit.Message) {
 			r, found, err := state.Runs.Find(tx, id)
@@ -117,9 +132,9 @@ func (s *Status) madeByGate(tx *state.Tx, commits []git.Commit) (map[string]bool
 				return nil, err
 			}
 			if found && r.ProjectID == s.p.ID {
-				made[r.Commit] = true
+				runs = append(runs, r)
 			}
 		}
 	}
-	return made, nil
+	return runs, nil
 }

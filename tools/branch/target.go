@@ -116,6 +116,9 @@ type needs struct {
 	ground []string        // what its expansions rest on, which may be newer than the branch
 	update string          // the base, if it was asked to take that in
 
+	absorbed []string // those of all that whose work it has, in other commits
+	base     string   // the branch that update is of
+
 	branches []string // that those steps are on
 	missing  []string // the keys of a step's prerequisites that are no longer approved
 }
@@ -125,7 +128,7 @@ func (n needs) commits() []string {
 	if n.update != "" {
 		commits = append(commits, n.update)
 	}
-	return commits
+	return slices.DeleteFunc(commits, func(commit string) bool { return slices.Contains(n.absorbed, commit) })
 }
 
 // needsOf finds what a branch needs, and a step of it if one is named, which must be free to go on.
@@ -149,7 +152,15 @@ func needsOf(ctx context.Context, p *project.Project, name string, step *timelin
 		return n, fault.New(fault.StepBlocked, "the work of %s, which the step builds on, is gone from its branch; "+
 			"start that again first", text.List(n.missing, 5))
 	}
-	return n, nil
+	if n.update == "" {
+		return n, nil
+	}
+	// What the base has lost since must not come in after all.
+	kept, err := stillHas(ctx, p, run.BranchTip{Name: n.base, Tip: n.update})
+	if !kept {
+		n.update = ""
+	}
+	return n, err
 }
 
 func readNeeds(tx *state.Tx, name string, step *timeline.Node) (needs, error) {
@@ -157,7 +168,8 @@ func readNeeds(tx *state.Tx, name string, step *timeline.Node) (needs, error) {
 	if err != nil {
 		return needs{}, err
 	}
-	n := needs{update: family.Branch.Update, branches: family.Earlier}
+	record := family.Branch
+	n := needs{update: record.Update, base: record.Base, absorbed: record.Absorbed, branches: family.Earlier}
 	for _, plan := range family.Plans {
 		if plan.SourceType == timeline.FromMilestone {
 			n.ground = append(n.ground, plan.Provenance.Commit)

@@ -19,6 +19,9 @@ func (r *PlanReview) readDelivery(ctx context.Context) (err error) {
 	if r.Summary, err = r.status.Summary(ctx); err != nil {
 		return err
 	}
+	if r.Bases, err = r.status.Bases(ctx); err != nil {
+		return err
+	}
 	r.Publication, err = r.status.Publication(ctx, r.Summary)
 	return err
 }
@@ -38,7 +41,7 @@ func (r *PlanReview) StopPlan(ctx context.Context) error {
 	if r.Delivery.State == run.DeliveryEnded {
 		return nil
 	}
-	if !r.CanStop() {
+	if !r.isOpen() {
 		return errChanged
 	}
 	return record(ctx, r.Project, func(tx *state.Tx) error { return engine.StopPlan(tx, r.Request.Branch) })
@@ -49,17 +52,40 @@ func (r *PlanReview) CanUpdate() bool {
 	if r.Delivery.State != run.DeliveryFailing {
 		return r.Delivery.State == run.DeliveryBehind || r.Delivery.State == run.DeliveryConflicts
 	}
-	finishing := r.status.Finishing
-	comesFirst := finishing != nil && finishing.Status == timeline.Planned
-	return r.Delivery.Base != "" && !comesFirst
+	return r.status.BaseTip != "" && !r.FinishWaits()
 }
 
-// Update has the plan's branch take in its base, and be checked again.
-func (r *PlanReview) Update(ctx context.Context) error {
-	if !r.isOpen() {
+// FinishWaits reports whether the step that is to put the final check right has yet to start.
+func (r *PlanReview) FinishWaits() bool {
+	return r.status != nil && r.status.Finishing != nil && r.status.Finishing.Status == timeline.Planned
+}
+
+// StartFinish has the plan's agent do that step.
+func (r *PlanReview) StartFinish(ctx context.Context) error {
+	if !r.FinishWaits() || r.Agent.Name == "" {
 		return errChanged
 	}
-	base := run.BranchTip{Name: r.status.Base, Tip: r.status.BaseTip}
+	return record(ctx, r.Project, func(tx *state.Tx) error {
+		step, err := state.Nodes.Get(tx, r.status.Finishing.ID)
+		if err == nil && step.Status == timeline.Planned {
+			_, err = engine.Queue(tx, &step, r.Agent.Name)
+		}
+		return err
+	})
+}
+
+// Update has the plan's branch take in its base, or the one that is named in its place, and be checked again.
+func (r *PlanReview) Update(ctx context.Context, name string) error {
+	if !r.isOpen() || name == "" && r.Delivery.State == run.DeliveryNeedsBase {
+		return errChanged
+	}
+	base, err := r.status.BaseNamed(ctx, name)
+	if err != nil {
+		return err
+	}
+	if err := r.status.MoveOnto(ctx, base); err != nil {
+		return err
+	}
 	return record(ctx, r.Project, func(tx *state.Tx) error {
 		if err := engine.RequestUpdate(tx, r.Request.Branch, base); err != nil || r.status.Finishing == nil {
 			return err
@@ -82,7 +108,7 @@ func (r *PlanReview) CanPublish() bool {
 // PublicationDigest covers what "Open pull request" sends, and where.
 func (r *PlanReview) PublicationDigest() string {
 	p := r.Publication
-	return digestOf([]string{r.Delivery.Commit, p.RemoteName, p.Remote, p.Base, p.Title, p.Body})
+	return digestOf([]string{r.Delivery.Commit, p.RemoteName, p.Remote, p.Base, p.Since, p.Title, p.Body})
 }
 
 // OpenPullRequest pushes the checked commit as the plan's branch, and opens its request or brings that up to date.

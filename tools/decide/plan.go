@@ -43,6 +43,7 @@ type PlanReview struct {
 	Delivery    run.Delivery
 	Summary     run.Summary
 	Publication branch.Publication
+	Bases       []string // to choose from, if it has none
 	status      *branch.Status
 }
 
@@ -144,14 +145,8 @@ func (r *PlanReview) read(tx *state.Tx) (err error) {
 	if r.Request.Status != timeline.Proposed {
 		return nil
 	}
-	if r.Request.Amends != "" {
-		closed := engine.RequireOpen(tx, r.Request.Branch)
-		r.Obstacle = cmp.Or(closed, r.Timeline.Overtakes(r.Request.Changes), r.unreachable)
-		return nil
-	}
-	related, err := tx.RequestsFor(r.Request.SourceID)
-	r.Replaced, r.Obstacle = r.Timeline.Replaced(r.Request.Nodes, r.Request.Target())
-	r.Obstacle = cmp.Or(r.Obstacle, r.Request.Overtaken(related), r.unreachable)
+	r.Replaced, r.Obstacle, err = engine.Outlook(tx, r.Timeline, &r.Request)
+	r.Obstacle = cmp.Or(r.Obstacle, r.unreachable)
 	return err
 }
 

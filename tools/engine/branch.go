@@ -68,9 +68,13 @@ func ForgetMerged(tx *state.Tx, name string) error {
 
 // RequestUpdate asks a plan's branch to take in its base. The branch's next step
 // or its final check makes the merge, and it lands once that has passed.
+// With no base, a final check that has failed is only tried again.
 func RequestUpdate(tx *state.Tx, name string, base run.BranchTip) error {
 	return editBranch(tx, name, func(record *run.Branch) error {
-		record.Base, record.Update = base.Name, base.Tip
+		if base.Tip != "" {
+			record.Updates = record.AllUpdates()
+			record.Base, record.Update = base.Name, base.Tip
+		}
 		record.MarkDue()
 		if record.Final.State == run.FinalFailed {
 			left, err := tx.StepsLeftOn(record.ProjectID, name)
@@ -80,6 +84,16 @@ func RequestUpdate(tx *state.Tx, name string, base run.BranchTip) error {
 			record.Final = run.FinalCheck{}
 		}
 		return tx.Record(record.ProjectID, "plan.update.asked", record.PlanID, base.Name)
+	})
+}
+
+// NoteRewrite precedes Gate's rewriting of a branch's history, which will hold the work of absorbed without
+// those commits. Made are the new commits that are Gate's own.
+func NoteRewrite(tx *state.Tx, name string, absorbed, made []string) error {
+	return editBranch(tx, name, func(record *run.Branch) error {
+		record.Absorbed, record.Made = append(record.Absorbed, absorbed...), append(record.Made, made...)
+		record.MarkDue()
+		return announce(tx, record, "plan.rewritten")
 	})
 }
 

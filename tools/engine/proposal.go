@@ -88,6 +88,18 @@ func Reject(tx *state.Tx, id, reason string) error {
 	return saveRequest(tx, &r, "planning.rejected")
 }
 
+// Outlook says what accepting a proposal would remove from the timeline, or else why it can no longer be accepted.
+func Outlook(
+	tx *state.Tx, line *timeline.Timeline, r *timeline.Request,
+) (replaced []*timeline.Node, obstacle, err error) {
+	if r.Amends != "" {
+		return nil, cmp.Or(RequireOpen(tx, r.Branch), line.Overtakes(r.Changes)), nil
+	}
+	related, err := tx.RequestsFor(r.SourceID)
+	replaced, obstacle = line.Replaced(r.Nodes, r.Target())
+	return replaced, cmp.Or(obstacle, r.Overtaken(related)), err
+}
+
 // Terms are what the human was shown beside a plan's steps, and accepts with them.
 type Terms struct {
 	Agent   agent.Profile // no name if there is none

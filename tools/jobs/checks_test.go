@@ -66,7 +66,7 @@ func TestTheAcceptedChecksStayWhateverAStepOrAnAmendmentDoes(t *testing.T) {
 	stuck := r.ReviewRun("B")
 	r.Check(stuck.Waive(t.Context(), stuck.Digest(), "project:lint", "It is meant."))
 	r.Approve("A")
-	contains(t, r.Delivers(review.Request, run.DeliveryReady).Reason, "1 that the human waived")
+	contains(t, r.Delivers(review.Request, run.DeliveryReady).Reason, "1 waived")
 }
 
 func TestTheTestsThatAStepReachesStandInForThoseLeftToTheEnd(t *testing.T) {

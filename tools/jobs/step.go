@@ -111,7 +111,11 @@ func (j *stepJob) decide(ctx context.Context, outcome execute.Outcome) (conclusi
 		j.log.Note("The step waits for review.")
 		return j.conclude(run.Event{Verb: run.NeedReview, Reasons: reasons}), nil
 	}
-	j.log.Note("The checks have passed, and the step joins the queue for %s.", j.plan.Branch)
+	passed := "The checks"
+	if len(j.step.Waived()) > 0 {
+		passed = "The checks that are not waived"
+	}
+	j.log.Note("%s have passed, and the step joins the queue for %s.", passed, j.plan.Branch)
 	return j.conclude(run.Event{Verb: run.Pass}), nil
 }
 

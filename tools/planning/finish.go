@@ -46,6 +46,11 @@ func planFinish(ctx context.Context, c *tool.Command, in finishInput) (finishRes
 	if err != nil {
 		return finishResult{}, err
 	}
+	if in.Base != "" {
+		if err := status.MoveOnto(ctx, base); err != nil {
+			return finishResult{}, err
+		}
+	}
 	page := c.Host.Page(ctx)
 	result, err := jobs.Commit(ctx, c, func(tx *state.Tx) (finishResult, error) {
 		receipt := finishResult{
@@ -108,6 +113,8 @@ func nextForDelivery(d run.Delivery, planBranch string) string {
 			"or opens a pull request at reviewUrl.", planBranch)
 	case run.DeliveryBehind, run.DeliveryConflicts:
 		return d.Reason + " plan_finish merges it in, and checks again."
+	case run.DeliveryNeedsBase:
+		return d.Reason + " Ask the human which branch the plan is for, and call plan_finish with that base."
 	case run.DeliveryWorking:
 		return d.Reason + " Follow it with timeline_get."
 	}

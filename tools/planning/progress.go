@@ -18,6 +18,7 @@ type Progress struct {
 	Branch   string          `json:"branch"`
 	Status   timeline.Status `json:"status"`
 	Approved int             `json:"approved"`
+	Dropped  int             `json:"dropped,omitempty"` // steps that will not be done
 	Steps    []Step          `json:"steps"`
 	Delivery run.Delivery    `json:"delivery"`
 	// Proofs holds, by step id, those of the steps that are approved or in review.
@@ -80,6 +81,8 @@ func recent(ctx context.Context, p *project.Project, limit int) ([]Progress, err
 				plan.Steps = append(plan.Steps, stepOf(line, step, p.Config.Limits.Attempts))
 				if step.Status == timeline.Approved {
 					plan.Approved++
+				} else if step.Withdrawn != "" {
+					plan.Dropped++
 				}
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gate/domain/checks"
+	"gate/domain/fault"
 	"gate/domain/graph"
 	"gate/domain/run"
 	"gate/domain/text"
@@ -147,6 +148,9 @@ type getInput struct {
 // planningGet waits for a draft unasked, and for the human only when told to.
 // Whoever waits for the human has seen the plan.
 func planningGet(ctx context.Context, p *project.Project, in getInput) (result Result, err error) {
+	if err := noticeMerge(ctx, p, in.PlanningID); err != nil {
+		return result, err
+	}
 	if in.Brief == nil && in.WaitSeconds != nil && *in.WaitSeconds > 0 {
 		err = p.State.Read(ctx, func(tx *state.Tx) error {
 			r, err := state.Requests.In(tx, p.ID, in.PlanningID)
@@ -174,7 +178,14 @@ func await(
 ) (Result, error) {
 	var r timeline.Request
 	var set checks.Set
+	var obstacle error // to accepting it
+	lastEvent := int64(-1)
 	err := jobs.Await(ctx, p, seconds, func(tx *state.Tx) (subject string, err error) {
+		// A proposal's timeline may be long, and is read again only after a change.
+		seen := lastEvent
+		if lastEvent, err = tx.LastEvent(); err != nil {
+			return "", err
+		}
 		before := r.Status
 		if r, err = state.Requests.In(tx, p.ID, id); err != nil {
 			return "", err
@@ -182,8 +193,13 @@ func await(
 		if set, _, err = engine.ChecksOf(tx, &r, p.Settings()); err != nil {
 			return "", err
 		}
+		if lastEvent != seen {
+			if obstacle, err = obstacleTo(tx, &r); err != nil {
+				return "", err
+			}
+		}
 		moved := before != "" && before != r.Status
-		if moved || !slices.Contains(waitIn, r.Status) {
+		if moved || obstacle != nil || !slices.Contains(waitIn, r.Status) {
 			return "", nil
 		}
 		return "The plan is " + string(r.Status), nil
@@ -193,6 +209,10 @@ func await(
 	}
 	staleness, err := grounding.Staleness(ctx, p, &r)
 	result := resultOf(&r, set, p.Host.Page(ctx), staleness)
+	if obstacle != nil {
+		result.Error = obstacle.Error()
+		result.Next = "Do not wait: it can no longer be accepted, because " + fault.From(obstacle).Message() + "."
+	}
 	if err != nil || r.Status != timeline.Accepted {
 		return result, err
 	}
@@ -207,4 +227,26 @@ func await(
 	cost, err := state.Get(ctx, p.State, func(tx *state.Tx) (run.Cost, error) { return branch.CostOf(tx, r.Branch) })
 	result.Cost = &cost
 	return result, err
+}
+
+// obstacleTo says why a proposal can no longer be accepted.
+func obstacleTo(tx *state.Tx, r *timeline.Request) (obstacle, err error) {
+	if r.Status != timeline.Proposed {
+		return nil, nil
+	}
+	line, err := tx.Timeline(r.ProjectID)
+	if err != nil {
+		return nil, err
+	}
+	_, obstacle, err = engine.Outlook(tx, line, r)
+	return obstacle, err
+}
+
+// noticeMerge looks at the branch for which an amendment waits, since nothing tells Gate that it has been merged.
+func noticeMerge(ctx context.Context, p *project.Project, id string) error {
+	r, err := state.Get(ctx, p.State, func(tx *state.Tx) (timeline.Request, error) { return tx.Outline(id) })
+	if err == nil && r.ProjectID == p.ID && r.Amends != "" && r.Status == timeline.Proposed {
+		_, err = branch.StatusOf(ctx, p, r.Branch)
+	}
+	return err
 }

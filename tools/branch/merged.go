@@ -1,0 +1,85 @@
+package branch
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"gate/domain/run"
+	"gate/store/git"
+	"gate/store/state"
+	"gate/tools/engine"
+)
+
+// maxSquashCandidates bounds the search for the commit that squashed a branch.
+const maxSquashCandidates = 20
+
+// isMerged reports whether the base holds the branch's work, by merge, squash or rebase.
+// Later commits hide that, so it is remembered until the base is rewound.
+func (s *Status) isMerged(ctx context.Context, b *locked) (bool, error) {
+	tip := cmp.Or(s.Commit, b.Tip, s.Steps[len(s.Steps)-1].Commit)
+	remembered := b.Merged == tip
+	if s.BaseTip == "" || remembered && b.MergedInto.Name != s.Base {
+		return remembered, nil
+	}
+	if remembered {
+		rewound, err := s.p.Repo.Lacking(ctx, s.BaseTip, []string{b.MergedInto.Tip})
+		if err != nil || len(rewound) == 0 {
+			return err == nil, err
+		}
+		if err := b.write(ctx, func(tx *state.Tx) error { return engine.ForgetMerged(tx, b.Name) }); err != nil {
+			return false, err
+		}
+	}
+	merged, err := s.baseHolds(ctx, b, tip)
+	if err != nil || !merged {
+		return false, err
+	}
+	into := run.BranchTip{Name: s.Base, Tip: s.BaseTip}
+	return true, b.write(ctx, func(tx *state.Tx) error { return engine.SetMerged(tx, b.Name, tip, into) })
+}
+
+func (s *Status) baseHolds(ctx context.Context, b *locked, tip string) (bool, error) {
+	existing, err := s.p.Repo.Existing(ctx, []string{tip})
+	if err != nil {
+		return false, err
+	}
+	if len(existing) == 0 {
+		found, err := b.locate(ctx, s.BaseTip, s.Steps)
+		lost := slices.ContainsFunc(found, func(at location) bool { return at.commit == "" })
+		return !lost, err
+	}
+	lacking, err := s.p.Repo.Beyond(ctx, tip, commitsOf(s.needs.steps))
+	if err != nil || len(lacking) > 0 {
+		return false, err
+	}
+	return Holds(ctx, s.p.Repo, s.BaseTip, tip)
+}
+
+// Holds reports whether a commit has, or once had, all the changes of another.
+func Holds(ctx context.Context, repo git.Repo, commit, work string) (bool, error) {
+	fork, err := repo.ForkPoint(ctx, commit, work)
+	if err != nil || fork == work || fork == commit {
+		return fork == work, err
+	}
+	changed, err := repo.ChangedFiles(ctx, fork, work)
+	if err != nil || len(changed) == 0 {
+		return false, err
+	}
+	last, err := repo.LastChanged(ctx, fork, work)
+	if err != nil {
+		return false, err
+	}
+	// A squash changes every one of those files, and the end of a rebase those that the work changed last.
+	i := slices.IndexFunc(changed, func(file string) bool { return slices.Contains(last, file) })
+	candidates, err := repo.FirstToChange(ctx, fork, commit, changed[max(0, i)], maxSquashCandidates)
+	if err != nil || len(candidates) == 0 {
+		return false, err
+	}
+	for _, candidate := range append([]string{commit}, candidates...) {
+		if absorbed, err := repo.Absorbs(ctx, candidate, work); absorbed || err != nil {
+			return absorbed, err
+		}
+	}
+	return false, nil
+}
