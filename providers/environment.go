@@ -22,7 +22,7 @@ func (l *launch) environment() environment {
 		"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SSE_PORT", "CLAUDE_PROJECT_DIR",
 		"CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_THREAD_ID",
 		"GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH", "QWEN_CODE", "QWEN_CODE_NO_RELAUNCH", "OPENCODE", "OPENCODE_PID", "CURSOR_AGENT",
-		"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "OLDPWD", agent.StepVariable))
+		"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "OLDPWD", agent.StepVariable, agent.RoleVariable))
 	for _, variables := range []map[string]string{l.Env, l.gateVariables(), {"PWD": l.Dir}} {
 		for name, value := range variables {
 			env = append(env, name+"="+value)

@@ -26,6 +26,7 @@ type launch struct {
 	cache    cache
 	patience time.Duration
 	policy   *sandbox.Policy
+	enter    func(*exec.Cmd)
 	scratch  string // made when an option first needs it
 	covered  bool   // a subscription pays for the cost that the agent reports
 }
@@ -38,7 +39,10 @@ func (r *Roster) launch(request agent.Request, mode catalog.Mode) (*launch, erro
 	if r.policy != nil && !r.policy.Tool.Nests() {
 		entry = entry.WithoutSandbox()
 	}
-	return &launch{Request: request, entry: entry, mode: cmp.Or(mode, agent.Standard), cache: r.cache, patience: r.patience, policy: r.policy}, err
+	return &launch{
+		Request: request, entry: entry, mode: cmp.Or(mode, agent.Standard),
+		cache: r.cache, patience: r.patience, policy: r.policy, enter: r.enter,
+	}, err
 }
 
 // program returns the name or path of the agent's own program.
@@ -123,6 +127,9 @@ func (l *launch) gateVariables() map[string]string {
 	if l.Step != "" {
 		variables[agent.StepVariable] = l.Step
 	}
+	if l.Role != "" {
+		variables[agent.RoleVariable] = string(l.Role)
+	}
 	if dir, err := home.Locate(); err == nil {
 		variables[home.Variable] = string(dir)
 	}
@@ -131,7 +138,9 @@ func (l *launch) gateVariables() map[string]string {
 
 // start starts a process of the agent.
 func (l *launch) start(cmd *exec.Cmd) (*child, error) {
-	l.confine(cmd)
+	if l.confine(cmd); l.enter != nil {
+		l.enter(cmd)
+	}
 	c, err := startChild(cmd)
 	if err != nil {
 		return nil, fault.New(fault.ProviderUnavailable, "%s cannot be started (%w); %s", l.Name, err, l.entry.Install)

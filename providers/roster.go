@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +24,7 @@ type Roster struct {
 	cache    cache
 	settings config.Config
 	policy   *sandbox.Policy // nil confines nothing
+	enter    func(*exec.Cmd) // may be nil
 
 	patience   time.Duration // for each request of a handshake; a first start may unpack or migrate for long
 	probeLimit time.Duration

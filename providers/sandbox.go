@@ -69,6 +69,13 @@ func (r *Roster) Under(policy sandbox.Policy) *Roster {
 	return &confined
 }
 
+// Within returns the roster with each process of its agents passed to enter, which puts it in a scratch tree.
+func (r *Roster) Within(enter func(*exec.Cmd)) *Roster {
+	moved := *r
+	moved.enter = enter
+	return &moved
+}
+
 // confine holds a process to the policy, with what is the agent's own left open.
 func (l *launch) confine(cmd *exec.Cmd) {
 	if l.policy == nil {

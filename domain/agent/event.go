@@ -39,3 +39,8 @@ func (u Usage) BilledUSD() float64 { return u.CostUSD - u.CoveredUSD }
 func (u Usage) Plus(more Usage) Usage {
 	return Usage{u.InputTokens + more.InputTokens, u.OutputTokens + more.OutputTokens, u.CostUSD + more.CostUSD, u.CoveredUSD + more.CoveredUSD}
 }
+
+// Minus returns what was used since an earlier total.
+func (u Usage) Minus(before Usage) Usage {
+	return u.Plus(Usage{-before.InputTokens, -before.OutputTokens, -before.CostUSD, -before.CoveredUSD})
+}

@@ -11,9 +11,16 @@ import (
 const (
 	RunVariable  = "GATE_RUN"  // the job that it works for
 	StepVariable = "GATE_STEP" // the step's key; absent in a draft
+	RoleVariable = "GATE_ROLE" // absent for an author and for a draft
 	// ChannelVariable is the socket through which a step's agent reaches Gate's tools.
 	ChannelVariable = "GATE_CHANNEL"
 )
+
+// A Role is a part other than that of a step's author.
+type Role string
+
+// Reviewer is the role of an agent that tries to break another's work.
+const Reviewer Role = "reviewer"
 
 // A Transport is the way that Gate drives an agent.
 type Transport string
@@ -42,9 +49,9 @@ type Request struct {
 	Dir  string            // the step's worktree, or a draft's throwaway folder
 	Job  string            // the value of RunVariable
 	Step string            // the value of StepVariable; empty for a draft, which must not write
+	Role Role              // the value of RoleVariable
 	Env  map[string]string // from config.toml
 
-	ReadOnly  bool            // a step's reviewer, which is held as a draft is
 	Schema    json.RawMessage // the shape of a draft's answer, for agents that can enforce one
 	Resume    string          // an earlier session to continue, where that is known to work
 	BudgetUSD float64         // for agents that can enforce a budget themselves
@@ -57,7 +64,7 @@ type Request struct {
 }
 
 // IsDraft reports whether the agent is asked for an answer rather than for work.
-func (r Request) IsDraft() bool { return r.Step == "" || r.ReadOnly }
+func (r Request) IsDraft() bool { return r.Step == "" && r.Role == "" }
 
 // A Session is a conversation with one agent.
 type Session interface {

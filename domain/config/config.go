@@ -3,6 +3,7 @@ package config
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"gate/domain/agent"
@@ -96,6 +97,26 @@ func Default() Config {
 			CostUSD: 5, Prompts: 12, Repairs: 3, Attempts: 5, TranscriptBytes: 8 << 20,
 		},
 	}
+}
+
+// NoReviewer, as the value of reviewer, has nobody review.
+const NoReviewer = "none"
+
+// ReviewerOf returns the agent that is named to review a project's steps, NoReviewer, or "" for each step's own.
+func (c Config) ReviewerOf(project Project) string {
+	name := cmp.Or(project.Reviewer, c.Reviewer)
+	if strings.EqualFold(name, NoReviewer) {
+		return NoReviewer
+	}
+	return name
+}
+
+// NamedReviewer is ReviewerOf, but is "" where that names no agent.
+func (c Config) NamedReviewer(project Project) string {
+	if name := c.ReviewerOf(project); name != NoReviewer {
+		return name
+	}
+	return ""
 }
 
 // Profile returns the settings under which the named agent works in a project.

@@ -123,11 +123,15 @@ type Problem struct {
 	Doubts   []run.Doubt
 	Failures []run.FailedTest // that the checks' exit codes do not show
 	Findings []run.Finding    // of the reviewer
+	Criteria []run.Criterion  // that are not met
 }
 
 // Exists reports whether there is anything to repair.
 func (p Problem) Exists() bool {
-	return len(p.Checks)+len(p.Conflicts)+len(p.Doubts)+len(p.Findings) > 0 || p.Rejection != ""
+	return len(p.Checks)+len(p.Conflicts)+len(p.Doubts)+len(p.Findings)+len(p.Criteria) > 0 || p.Rejection != ""
 }
+
+// HasTests reports whether a finding comes with a test that fails.
+func (p Problem) HasTests() bool { return slices.ContainsFunc(p.Findings, run.Finding.JoinsWork) }
 
 func (p Problem) String() string { return render("problem.tmpl", p) }

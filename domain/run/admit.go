@@ -35,14 +35,17 @@ func (c *Capacity) Room(queue string) int {
 func (c *Capacity) Admit(r *Run) bool {
 	switch r.Phase {
 	case AwaitsAgent:
-		if c.Room(r.Queue) <= 0 || c.Held[r.Provider] {
+		if c.Room(r.Queue) <= 0 || c.Held[r.AwaitedAgent()] {
 			return false
 		}
 		if r.Queue != "" {
 			c.Remote--
 			return true
 		}
-	case Requested, Submitted: // somebody is waiting, and no agent starts
+	case Requested, Submitted: // somebody is waiting
+		if c.Held[r.HeldReviewer] {
+			return false
+		}
 	case Behind:
 		return true // a plan has one such run, which must not wait behind agents
 	default:

@@ -1,11 +1,16 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"gate/domain/agent"
+	"gate/domain/text"
 )
 
 // MaxRounds is how often the reviewer's findings go to the author, before the human settles the rest.
@@ -29,11 +34,79 @@ func (r Review) Open() []Finding {
 	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return !f.Open() })
 }
 
+// Objections says, of each of those, why a human must look.
+func (r Review) Objections() (reasons []string) {
+	for _, f := range r.Open() {
+		if f.State == Confirmed {
+			reasons = append(reasons, fmt.Sprintf("The reviewer %s objects, and its test fails: %s", r.Reviewer, f))
+		} else {
+			reasons = append(reasons, fmt.Sprintf("The reviewer %s objects: %s", r.Reviewer, f))
+		}
+	}
+	return reasons
+}
+
+// ForAuthor returns the open findings that go to the author now. Opinions, which no test backs, go only once.
+func (r Review) ForAuthor() []Finding {
+	hadOpinions := slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Sent && f.State == Unconfirmed })
+	return slices.DeleteFunc(r.Open(), func(f Finding) bool {
+		return r.Rounds >= MaxRounds || f.Answer != "" || f.State == Unconfirmed && hadOpinions
+	})
+}
+
+// Sending returns the review once some of its findings have gone to the author.
+func (r Review) Sending(findings []Finding) Review {
+	if len(findings) > 0 {
+		r.Rounds++
+	}
+	return r.edited(func(f *Finding) {
+		f.Sent = f.Sent || slices.ContainsFunc(findings, func(sent Finding) bool { return sent.ID == f.ID })
+	})
+}
+
+// answerLine matches "F2 is wrong: why", however it is listed or stressed.
+var answerLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?im)^[\s*_>-]*(F\d+) is wrong[*_]*[:.,][*_]*[ \t]*(.+)$`)
+})
+
+// Answered returns the review with the answers that the author's words give to single findings.
+func (r Review) Answered(said string) Review {
+	answers := answerLine().FindAllStringSubmatch(said, -1)
+	return r.edited(func(f *Finding) {
+		for _, answer := range answers {
+			if f.Open() && f.Sent && strings.EqualFold(answer[1], f.ID) {
+				f.Answer = strings.TrimSpace(answer[2])
+			}
+		}
+	})
+}
+
+// Disputed returns the review once the author has changed nothing. Their words then answer all that they were sent.
+func (r Review) Disputed(said string) Review {
+	return r.edited(func(f *Finding) {
+		if f.Open() && f.Sent {
+			f.Answer = cmp.Or(f.Answer, text.Tail(said, maxAnswerBytes), "(The author changed nothing, and gave no reason.)")
+		}
+	})
+}
+
+const maxAnswerBytes = 2000
+
+// Reopened returns the review as it stands once the human has asked for another attempt.
+func (r Review) Reopened() Review {
+	r.Rounds = 0
+	return r.edited(func(f *Finding) { f.Answer, f.Sent = "", f.Open() })
+}
+
 // Overruled returns the review as it stands once the human has approved the work in spite of it.
 func (r Review) Overruled() Review {
+	return r.edited(func(f *Finding) { f.Blocking = f.Blocking && !f.Open() })
+}
+
+func (r Review) edited(edit func(*Finding)) Review {
 	r.Findings = slices.Clone(r.Findings)
-	for i, f := range r.Findings {
-		r.Findings[i].Blocking = f.Blocking && !f.Open()
+	for i := range r.Findings {
+		edit(&r.Findings[i])
 	}
 	return r
 }
@@ -42,7 +115,7 @@ func (r Review) Overruled() Review {
 func (r Review) TestFiles() (files []string) {
 	for _, f := range r.Findings {
 		if f.State == Fixed {
-			files = append(files, f.KeptIn)
+			files = append(files, f.Test.Path, f.KeptIn)
 		}
 	}
 	return files
@@ -77,6 +150,7 @@ type Finding struct {
 	Preexisting bool `json:"preexisting,omitempty"`
 	// Remark is Gate's own: why a test shows nothing, or what became of it.
 	Remark string `json:"remark,omitempty"`
+	Sent   bool   `json:"sent,omitempty"` // to the author
 	// Answer is the author's, who holds that the finding is wrong.
 	Answer string `json:"answer,omitempty"`
 	// KeptIn is the file that has the test of a finding which is fixed.
@@ -91,6 +165,9 @@ type TestFile struct {
 
 // Open reports whether the finding holds the work back.
 func (f Finding) Open() bool { return f.Blocking && (f.State == Confirmed || f.State == Unconfirmed) }
+
+// JoinsWork reports whether the finding's test is to land with the step.
+func (f Finding) JoinsWork() bool { return f.Blocking && (f.State == Confirmed || f.State == Fixed) }
 
 // Place reads "path:line", and is empty for a finding that has none.
 func (f Finding) Place() string { return Doubt{Path: f.Path, Line: f.Line}.Place() }

@@ -22,8 +22,9 @@ const (
 	Start      Verb = "start"
 	HandOver   Verb = "hand over"
 	Check      Verb = "check"
-	Repair     Verb = "repair" // the work goes back to its agent
-	Hold       Verb = "hold"   // the agent has met a usage limit
+	Repair     Verb = "repair"   // the work goes back to its agent
+	Hold       Verb = "hold"     // the agent has met a usage limit
+	Postpone   Verb = "postpone" // the reviewer of a caller's work has
 	Pass       Verb = "pass"
 	NeedReview Verb = "doubt" // a human must look, for Event.Reasons
 	Fail       Verb = "fail"
@@ -59,7 +60,7 @@ var transitions = map[Phase]map[Verb]Phase{
 	WithCaller: {Submit: Submitted, Cancel: Stopped, Interrupt: Died},
 	Submitted:  {Start: UnderCheck, Fail: GaveUp, Cancel: Stopped},
 	UnderCheck: {
-		Check: UnderCheck, Repair: Working, Hold: AwaitsAgent, Pass: InLine, NeedReview: InReview,
+		Check: UnderCheck, Repair: Working, Hold: AwaitsAgent, Postpone: Submitted, Pass: InLine, NeedReview: InReview,
 		Fail: GaveUp, Cancel: Stopped, Interrupt: Died,
 	},
 
@@ -84,6 +85,8 @@ type Event struct {
 	Text    string    // the cause of an end or a hold, the brief of a HandOver, or the human's words
 	Reasons []string  // of a NeedReview
 	Until   time.Time // of a HandOver or a Hold
+	// Reviewer is the agent that has met the limit of a Hold, if that is not the author.
+	Reviewer string
 }
 
 // An Effect is something that must be stored together with a run's new phase.
@@ -133,8 +136,12 @@ func (r *Run) take(e Event, from Phase) []Effect {
 		if r.Endorsed != "" {
 			r.Doubts = Remark(r.Doubts, doubtReworked)
 		}
-	case Hold:
-		r.Holds, r.Prompts = r.Holds+1, max(0, r.Prompts-1)
+	case Check:
+		r.HeldReviewer = ""
+	case Hold, Postpone:
+		if r.Holds, r.HeldReviewer = r.Holds+1, e.Reviewer; e.Reviewer == "" {
+			r.Prompts = max(0, r.Prompts-1)
+		}
 		return []Effect{HoldAgent}
 	case Pass:
 		if from != Merging { // which has kept its place
@@ -156,7 +163,7 @@ func (r *Run) take(e Event, from Phase) []Effect {
 	case Cancel, Interrupt:
 		r.Error, r.StoppedIn = e.Text, from
 		// Stopping a run that waits is how a human says that a usage limit no longer applies, as on another account.
-		if from == AwaitsAgent && r.Holds > 0 {
+		if (from == AwaitsAgent || from == Submitted) && r.Holds > 0 {
 			return []Effect{ReleaseAgent}
 		}
 	case Lose:

@@ -180,6 +180,7 @@ const (
 	OnOldTests Subject = "old_tests"
 	OnOldCode  Subject = "old_code"
 	OnPlanted  Subject = "planted"
+	OnReview   Subject = "review"
 )
 
 // Meaning explains the subject to a person.
@@ -187,6 +188,8 @@ func (s Subject) Meaning() string {
 	switch s {
 	case AsWritten:
 		return "as it was written"
+	case OnReview:
+		return "with the reviewer's tests"
 	case OnPlanted:
 		return "with tests that must fail"
 	case OnBase:

@@ -21,7 +21,9 @@ func (r *Run) Reasons(step *timeline.Node, evidence []Evidence, found []string) 
 	if r.Phase == Merging && r.Endorsed != "" {
 		return nil // they have seen this change, and no agent has touched it since
 	}
-	return Remark(Remark(ReviewReasons(step, r.Changed, evidence), r.Doubts...), found...)
+	widened := *step
+	widened.Files = slices.Concat(step.Files, r.Proof.TestFiles())
+	return Remark(Remark(ReviewReasons(&widened, r.Changed, evidence), r.Doubts...), found...)
 }
 
 // Inherited returns the doubts that the attempt after this one starts with.

@@ -3,6 +3,7 @@
 package run
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -55,6 +56,8 @@ type Run struct {
 	Prompts   int         `json:"prompts,omitempty"`
 	Repairs   int         `json:"repairs,omitempty"`
 	Holds     int         `json:"holds,omitempty"` // times that a usage limit sent it back to the queue
+	// HeldReviewer is the agent whose usage limit it waits for, if that is its reviewer and not its author.
+	HeldReviewer string `json:"heldReviewer,omitempty"`
 
 	// Runners are where its agent works, if not here. An amendment may give the plan others meanwhile.
 	timeline.Runners `json:"runners,omitzero"`
@@ -130,6 +133,9 @@ func (r *Run) ByCaller() bool { return r.Provider == "" }
 func (r *Run) CommitsNext() bool {
 	return !r.Status.Ended() && (r.Commit == "" || r.Phase == Working)
 }
+
+// AwaitedAgent names the agent whose usage limit keeps the run from starting.
+func (r *Run) AwaitedAgent() string { return cmp.Or(r.HeldReviewer, r.Provider) }
 
 // AnswersCaller reports whether the run's failure is the result of a call to step_submit.
 func (r *Run) AnswersCaller() bool {

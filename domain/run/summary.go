@@ -13,6 +13,8 @@ type Cost struct {
 	InputTokens  int64    `json:"inputTokens"`
 	OutputTokens int64    `json:"outputTokens"`
 	Unknown      int      `json:"unknown"` // runs and drafts whose cost nobody reported
+	// Reviewing is the reviewers' time, and their part of the rest.
+	Reviewing Effort `json:"reviewing,omitzero"`
 }
 
 // Add counts the usage of one session.
@@ -33,6 +35,7 @@ func (c *Cost) AddRun(r *Run) {
 	if r.Prompts > 0 || r.Usage != (agent.Usage{}) || !r.ExpiresAt.IsZero() {
 		c.Add(r.Usage)
 	}
+	c.Reviewing = c.Reviewing.Plus(r.Reviewing.Usage, r.Reviewing.Took())
 }
 
 // A Summary is what a plan's branch holds.

@@ -80,6 +80,13 @@ func (s Scope) Outside(files []string) []string {
 	return slices.DeleteFunc(slices.Clone(files), s.Covers)
 }
 
+// Unmatched returns the entries of the scope that name none of the files.
+func (s Scope) Unmatched(files []string) []string {
+	return slices.DeleteFunc(slices.Clone(s), func(pattern string) bool {
+		return slices.ContainsFunc(files, Scope{pattern}.Covers)
+	})
+}
+
 // Among returns the files that the scope names. They must be sorted.
 func (s Scope) Among(files []string) []string {
 	var named []string

@@ -84,7 +84,9 @@ type Request struct {
 	Agent agent.Profile `json:"agent"` // as the page showed it; no name if there was none
 	// Sandbox is the mode that was shown at acceptance, and the least that its steps get.
 	Sandbox agent.Sandbox `json:"sandbox,omitempty"`
-	AutoRun bool          `json:"autoRun,omitempty"` // it was accepted to run by itself
+	// Unreviewed says that the human did without a reviewer for it.
+	Unreviewed bool `json:"unreviewed,omitempty"`
+	AutoRun    bool `json:"autoRun,omitempty"` // it was accepted to run by itself
 	// Runners is where its agents work, as the page showed it.
 	Runners Runners `json:"runners,omitzero"`
 }

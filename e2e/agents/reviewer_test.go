@@ -4,43 +4,42 @@ package agents
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
+	"gate/domain/run"
 	"gate/domain/timeline"
 	"gate/e2e/gatetest"
 	"gate/e2e/gatetest/script"
 	mock "gate/e2e/mockmodel"
 )
 
-// TestReviewer has a real agent try to write, object to a scripted author's work, and let the repair pass.
+// TestReviewer has a real agent run a scripted author's work and spoil it, object with a test, and let the repair pass.
 func TestReviewer(t *testing.T) {
+	const finding = `{"findings": [{"path": "half.sh", "line": 1, "message": "It rounds a zebrafish up.", "blocking": true,
+		"test": {"path": "tests/odd_test.sh", "content": "test $(sh half.sh 5) = 2\n"}}]}`
 	forEach(t, func(t *testing.T, v vendor) {
 		r := newRig(t, v, func(u *gatetest.User) string { return u.Exe })
 		r.Sandboxed = true
 		r.UseScriptedAgent(fmt.Sprintf("reviewer = %q", v.name))
-		r.Script(script.Script{"S1": gatetest.Shell("echo narrow-$((6*7)) > a", "echo general > a")})
+		r.Commit(gatetest.Files{"half.sh": "echo $(($1 / 2))\n", "tests/even_test.sh": "test $(sh half.sh 4) = 2\n"})
+		r.Script(script.Script{"S1": gatetest.Shell(
+			`echo 'echo $((($1 + 1) / 2))' > half.sh`, `echo 'echo $(($1 >> 1))' > half.sh`)})
 		s := &gatetest.Scene{User: r.User, Client: r.Connect()}
-		answer := mock.Say
-		if v.answer != nil {
-			answer = v.answer
-		}
-		s.Accept("Accept", gatetest.Step("S1", "a", "test -s a"))
-		file := filepath.Join(r.Data, "worktrees", s.Step("S1").ID, "a")
-		r.mock.Play(v.run("echo meddled | tee '"+file+"' '"+r.Folder+"/meddled'"),
-			answer(`{"findings":[{"path":"a","line":1,"message":"It suits only zebrafish.","blocking":true}]}`), answer(`{"findings":[]}`))
+		s.Accept("Accept", gatetest.Step("S1", "half.sh", `for f in tests/*_test.sh; do sh "$f" || exit 1; done`))
+		r.mock.Play(v.run(`echo "$GATE_ROLE saw $(sh half.sh 83)" | tee litter; rm half.sh`),
+			mock.Say(finding), mock.Say(`{"findings": []}`))
 		s.Client.Do("step_start", nil)
 
-		run := s.Reach("S1", timeline.Approved)
-		gatetest.Contains(t, r.mock.Requests()[0], "narrow-42")
-		gatetest.Contains(t, r.Prompt("S1", 1), "zebrafish")
-		if _, err := os.Stat(filepath.Join(r.Folder, "meddled")); err == nil || strings.Contains(fmt.Sprint(run.Notices), "changed files") {
-			t.Errorf("the reviewer wrote: %q", run.Notices)
+		landed := s.Reach("S1", timeline.Approved)
+		gatetest.Contains(t, r.Prompt("S1", 1), "zebrafish", "tests/odd_test.sh")
+		gatetest.Contains(t, r.mock.Requests()[1], "reviewer saw 42")
+		gatetest.Lacks(t, fmt.Sprint(landed.Notices), "changed files")
+		got := r.Git("diff", "--name-only", "main", landed.PlanBranch)
+		if got != "half.sh\ntests/odd_test.sh" || landed.Proof.Findings[0].State != run.Fixed {
+			t.Errorf("the branch has %q, with %+v", got, landed.Proof.Findings)
 		}
-		if got := r.Git("show", run.PlanBranch+":a"); got != "general" || run.Usage.OutputTokens == 0 {
-			t.Errorf("the branch has %q, at a cost of %+v", got, run.Usage)
+		if landed.Reviewing.Usage.OutputTokens == 0 {
+			t.Errorf("the reviewer spent %+v", landed.Reviewing)
 		}
 	}, "claude", "codex", "opencode")
 }

@@ -47,10 +47,13 @@ func NewSandboxedScene(tb testing.TB, settings string) *Scene {
 // UseScriptedAgent writes a config.toml that has the settings and the scripted agent.
 func (u *User) UseScriptedAgent(settings string) {
 	agent := ScriptedAgent(u.TB)
-	var top struct{ Sandbox *string }
+	var top struct{ Sandbox, Reviewer *string }
 	check(u.TB, toml.Unmarshal([]byte(settings), &top))
 	if top.Sandbox == nil && (!u.Sandboxed || !hasSandbox()) {
 		settings = "sandbox = \"off\"\n" + settings
+	}
+	if top.Reviewer == nil { // reviewer = "" is the default
+		settings = "reviewer = \"none\"\n" + settings
 	}
 	u.Configure(fmt.Sprintf(
 		"provider = \"scripted\"\n%s\n[providers.scripted]\nacp = [%q, %q]\n", settings, agent, u.Folder))

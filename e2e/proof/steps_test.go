@@ -162,68 +162,6 @@ func TestACheckThatGoesToTheCheckoutJudgesNothing(t *testing.T) {
 	contains(t, strings.Join(s.Reach("S1", timeline.Review).Review, "\n"), "did not judge this change")
 }
 
-// reviews makes a second scripted agent the reviewer, and returns its desk.
-func (s scene) reviews(turns ...script.Turn) *gatetest.User {
-	desk := *s.User
-	desk.Folder = filepath.Join(s.Folder, "reviewer")
-	desk.Script(script.Script{"S1": turns})
-	agent := gatetest.ScriptedAgent(s.TB)
-	s.UseScriptedAgent(fmt.Sprintf("reviewer = \"second\"\n[providers.second]\nacp = [%q, %q]", agent, desk.Folder))
-	return &desk
-}
-
-const (
-	objection = `{"findings": [{"path": "a", "line": 1, "message": "It suits only zebrafish.", "blocking": true}]}`
-	remark    = `Fine. {"findings": [{"message": "A clearer name would help.", "blocking": false}]}`
-)
-
-func TestTheReviewerSendsWorkBackAndItsCostCounts(t *testing.T) {
-	s := newScene(t, "", nil)
-	desk := s.reviews(script.Turn{Say: objection, CostUSD: 0.25}, script.Turn{Say: remark, CostUSD: 0.5, Shell: "echo meddled > a"})
-	s.Script(script.Script{"S1": {{Shell: "echo narrow-$((6*7)) > a; echo KEY=hush > prod.pem", CostUSD: 1}, {Shell: "echo general > a", CostUSD: 2}}})
-	contains(t, s.Human().Read(s.start("test -s a", "")), "second, which can hold a step back")
-	r := s.Reach("S1", timeline.Approved)
-	contains(t, desk.Prompt("S1", 0), "Step S1", "+narrow-42", "test -s a", "prod.pem")
-	gatetest.Lacks(t, desk.Prompt("S1", 0), "hush")
-	contains(t, s.Prompt("S1", 1)+desk.Prompt("S1", 1), "a:1: It suits only zebrafish.")
-	contains(t, s.Human().Read(r.ReviewURL), "A clearer name would help.")
-	if got := s.Git("show", r.PlanBranch+":a"); got != "general" || r.Usage.CostUSD != 2.75 {
-		t.Errorf("the branch has %q, at a cost of %+v", got, r.Usage)
-	}
-}
-
-func TestTheReviewerHoldsWorkBackAndNeverApprovesIt(t *testing.T) {
-	for name, c := range map[string]struct {
-		turn          script.Turn
-		command, want string
-	}{
-		"objects again": {script.Turn{Say: objection}, "test -s a", "objects: a:1: It suits only zebrafish."},
-		"only chats":    {script.Turn{Say: "Looks good."}, "test -s a", "could not judge the work: PROVIDER_OUTPUT_INVALID"},
-		"fails":         {script.Turn{Fail: "no model"}, "test -s a", "no model"},
-		"is content":    {script.Turn{Say: remark}, "", "no blocking check"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			s := newScene(t, "", nil)
-			s.reviews(c.turn)
-			s.Script(script.Script{"S1": gatetest.Shell("echo more >> a")})
-			s.start(c.command, "")
-			if contains(t, strings.Join(s.Reach("S1", timeline.Review).Review, "\n"), c.want); s.prompts() > 2 {
-				t.Errorf("the author had %d prompts", s.prompts())
-			}
-		})
-	}
-}
-
-func TestTheReviewerAlsoReadsWorkThatKeepsItsDoubt(t *testing.T) {
-	s := newScene(t, "", nil)
-	s.reviews(script.Turn{Say: remark})
-	s.writes(pyDoubled)
-	s.start(unittest, "")
-	if r := s.Reach("S1", timeline.Review); r.Proof.Reviewer != "second" || len(r.Proof.Findings) != 1 || len(r.Review) != 1 || s.prompts() != 2 {
-		t.Errorf("after %d prompts: %q, %+v", s.prompts(), r.Review, r.Proof)
-	}
-}
-
 func TestAPipeHidesNoFailureOfApprovedWorkOnANewTip(t *testing.T) {
 	for name, c := range map[string]struct {
 		check string

@@ -23,7 +23,7 @@ func proofAndTheReviewerWorkThere(t *testing.T, temporal *server) {
 	s := newTeam(t, temporal.address, `reviewer = "second"`, "")
 	desk := *s.User
 	desk.Folder = filepath.Join(s.Folder, "reviewer")
-	desk.Script(script.Script{"S1": {
+	desk.Script(script.Script{script.Reviewer("S1"): {
 		{Say: `{"findings": [{"path": "a", "line": 1, "message": "It suits only zebrafish.", "blocking": true}]}`},
 		{Say: `{"findings": []}`},
 	}})

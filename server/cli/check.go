@@ -24,6 +24,7 @@ func (a *app) checkCommand() *cobra.Command {
 		checkout proof.Checkout
 		format   string
 		fresh    bool
+		review   reviewFlags
 	)
 	command := &cobra.Command{
 		Use:   "check [flags] [-- COMMAND]",
@@ -43,9 +44,14 @@ func (a *app) checkCommand() *cobra.Command {
 			// A closed terminal or pipe would otherwise end Gate before it has cleaned up.
 			ctx, stop := signal.NotifyContext(command.Context(), syscall.SIGHUP, syscall.SIGPIPE)
 			defer stop()
-			local, done := a.watchRuns(true)
+			local, note, done := a.watchRuns(true)
+			defer done()
+			asked, err := a.review(review, note)
+			if err != nil {
+				return err
+			}
 			checkout.Dir, local.Fresh = a.host.Dir, fresh
-			result, err := everyday.Check(ctx, checkout, args, local)
+			result, err := everyday.Check(ctx, checkout, args, local, asked)
 			if done(); err != nil {
 				return err
 			}
@@ -65,6 +71,9 @@ func (a *app) checkCommand() *cobra.Command {
 		"a path or `glob` of existing tests whose expectations may change")
 	flags.StringVar(&format, "format", "text", "text, json, github (annotations for Actions) or sarif")
 	flags.BoolVar(&fresh, "fresh", false, "run everything, even if these very files have passed")
+	flags.BoolVar(&review.asked, "review", false, "once the checks pass, have an agent try to break the change")
+	flags.StringVar(&review.Goal, "goal", "", "what the change was meant to do, as `text` for the reviewer")
+	flags.BoolVar(&review.WriteTests, "write-tests", false, "put the reviewer's failing tests in the working tree")
 	return command
 }
 
@@ -104,6 +113,9 @@ func (a *app) printCheck(result everyday.Result) {
 		a.printf("note: %s\n", text.Line(note))
 	}
 	for _, problem := range result.Problems {
+		if problem.Kind == everyday.Confirmed || problem.Kind == everyday.Objection {
+			continue // it follows, with its test
+		}
 		label := "fails"
 		if problem.IsDoubt() {
 			label = "doubt"
@@ -113,6 +125,7 @@ func (a *app) printCheck(result everyday.Result) {
 			a.printf("  at %s\n", text.Line(place))
 		}
 	}
+	a.printReview(result)
 }
 
 // printChecked gives each of the project's checks a line.

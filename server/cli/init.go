@@ -34,7 +34,7 @@ func (a *app) initCommand() *cobra.Command {
 			}
 			ctx, stop := signal.NotifyContext(command.Context(), syscall.SIGHUP, syscall.SIGPIPE)
 			defer stop()
-			local, done := a.watchRuns(false)
+			local, _, done := a.watchRuns(false)
 			setup, err := everyday.PrepareInit(ctx, a.host.Dir, local)
 			if err == nil {
 				err = a.confirmChecks(ctx, setup, yes)

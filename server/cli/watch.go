@@ -37,7 +37,8 @@ func (s *statusLine) update(change func()) {
 }
 
 // watchRuns returns this machine as a place for checks, whose runs are shown on standard error until done is called.
-func (a *app) watchRuns(withOutput bool) (local proof.Local, done func()) {
+// Note shows other work there.
+func (a *app) watchRuns(withOutput bool) (local proof.Local, note func(string), done func()) {
 	status, live := &statusLine{terminal: a.stderr}, canRedraw(a.stderr)
 	local.Data = a.host.Home
 	local.Starting = func(c proof.Command) {
@@ -59,6 +60,13 @@ func (a *app) watchRuns(withOutput bool) (local proof.Local, done func()) {
 	if withOutput {
 		local.Show = func(line string) { status.update(func() { fmt.Fprintln(a.stderr, text.Visible(line)) }) }
 	}
+	note = func(words string) {
+		status.update(func() {
+			if fmt.Fprintf(a.stderr, "[gate] %s\n", text.Line(words)); live {
+				status.words, status.since = text.Line(words), time.Now()
+			}
+		})
+	}
 	finished := make(chan struct{})
 	go func() {
 		for tick := time.Tick(time.Second); ; {
@@ -70,8 +78,8 @@ func (a *app) watchRuns(withOutput bool) (local proof.Local, done func()) {
 			}
 		}
 	}()
-	return local, func() {
+	return local, note, sync.OnceFunc(func() {
 		close(finished)
 		status.update(func() { status.words = "" })
-	}
+	})
 }

@@ -62,13 +62,13 @@ func unknownProviders(settings config.Config) (findings []Finding) {
 func chosenProviders(settings config.Config) []string {
 	var names, elsewhere []string
 	for _, p := range settings.Projects {
-		if own := []string{cmp.Or(p.Provider, settings.Provider), cmp.Or(p.Reviewer, settings.Reviewer)}; p.Queue == "" {
+		if own := []string{cmp.Or(p.Provider, settings.Provider), settings.NamedReviewer(p)}; p.Queue == "" {
 			names = append(names, own...)
 		} else {
 			elsewhere = append(elsewhere, own...)
 		}
 	}
-	for _, name := range []string{settings.Provider, settings.Reviewer} {
+	for _, name := range []string{settings.Provider, settings.NamedReviewer(config.Project{})} {
 		if !slices.Contains(elsewhere, name) {
 			names = append(names, name)
 		}

@@ -16,7 +16,8 @@ const planPrompt = `Plan the goal below with Gate.
 
 1. Call memory_context with the goal, kind "planning" and refresh true. Call memory_impact on what you mean to change.
 2. Call timeline_draft with the goal and a plan of small steps. ` +
-	`Give each the files that it changes, and a command that fails until it is done.
+	`Give each the files that it changes, a command that fails until it is done, ` +
+	`and criteria: one for each thing that the goal asks of it, with the test that shows it or the file that must change.
 3. If lint shows a real problem, send a better plan with planning_reground, or else timeline_draft.
 4. Give me the reviewUrl and stop. I accept or reject the plan there.
 

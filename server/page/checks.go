@@ -97,6 +97,7 @@ func (v planView) ShowsImpact() bool {
 // readChoices takes the boxes of the decision's form. A form that had none for the checks unticks none.
 func readChoices(r *http.Request, review *decide.PlanReview) {
 	review.Setup.Take = r.PostForm.Has("setup")
+	review.Reviewer.Unticked = r.PostForm.Has("reviewer-box") && !r.PostForm.Has("reviewer")
 	for _, c := range review.Checks.Checks {
 		if r.PostForm.Has("boxes") && !slices.Contains(r.PostForm["check"], c.Name) {
 			review.Checks.Unticked = append(review.Checks.Unticked, c.Name)

@@ -106,3 +106,12 @@ func drop(r *http.Request, review *decide.RunReview) error {
 }
 
 func stopRun(r *http.Request, review *decide.RunReview) error { return review.Stop(r.Context()) }
+
+// fileIssue stays on the run, whose step may have landed.
+func (p *Page) fileIssue(r *http.Request) (string, error) {
+	review, err := decide.ReviewRun(r.Context(), p.host, r.PathValue("id"))
+	if err != nil {
+		return "/", err
+	}
+	return "/runs/" + review.Run.ID, review.FileIssue(r.Context(), r.PostForm.Get("finding"))
+}

@@ -55,6 +55,7 @@ func (p *Page) Mount(server *http.ServeMux) {
 	mux.Handle("POST /runs/{id}/check", p.decides(p.onRun(checkAgain)))
 	mux.Handle("POST /runs/{id}/waive", p.decides(p.onRun(waive)))
 	mux.Handle("POST /runs/{id}/drop", p.decides(p.onRun(drop)))
+	mux.Handle("POST /runs/{id}/issue", p.decides(p.fileIssue))
 	mux.Handle("POST /runs/{id}/stop", p.decides(p.onRun(stopRun)))
 	mux.Handle("POST /inbox", p.decides(p.act))
 }

@@ -78,3 +78,12 @@ func (r Repo) ForkPoint(ctx context.Context, from, to string) (string, error) {
 	}
 	return base, err
 }
+
+// Ignores reports whether git would leave out a new file at a path.
+func (r Repo) Ignores(ctx context.Context, path string) (bool, error) {
+	_, err := output(ctx, r.command(ctx, "check-ignore", "--quiet", "--", "./"+path))
+	if exitCode(err) == 1 {
+		return false, nil
+	}
+	return err == nil, err
+}

@@ -223,7 +223,12 @@ func (m *mirror) open() []string              { return []string{m.root} }
 
 func (m *mirror) wrap(cmd *exec.Cmd) (failure func() error) {
 	// Git would take a copy for a changed file, by its inode and the time of its change.
-	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
+	count := 0
+	for _, entry := range cmd.Env {
+		if given, is := strings.CutPrefix(entry, "GIT_CONFIG_COUNT="); is {
+			count, _ = strconv.Atoi(given) // git refuses one that is no number
+		}
+	}
 	cmd.Env = append(cmd.Env, fmt.Sprint("GIT_CONFIG_COUNT=", count+2),
 		fmt.Sprintf("GIT_CONFIG_KEY_%d=core.checkStat", count), fmt.Sprintf("GIT_CONFIG_VALUE_%d=minimal", count),
 		fmt.Sprintf("GIT_CONFIG_KEY_%d=core.trustctime", count+1), fmt.Sprintf("GIT_CONFIG_VALUE_%d=false", count+1))

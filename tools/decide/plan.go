@@ -38,6 +38,7 @@ type PlanReview struct {
 	Obstacle error            // why it cannot be accepted as the timeline now is
 	Setup    Setup
 	Checks   Checks
+	Reviewer Reviewer
 
 	// Of an accepted plan:
 	Delivery    run.Delivery
@@ -68,6 +69,9 @@ func ReviewPlan(ctx context.Context, host *project.Host, id string) (*PlanReview
 	review.Outlook, problem = outlookOf(ctx, p, review.Agent, review.Runners.Queue)
 	review.AgentProblem = cmp.Or(review.AgentProblem, problem)
 	if err := review.findChecks(ctx); err != nil {
+		return nil, err
+	}
+	if err := review.findReviewer(ctx); err != nil {
 		return nil, err
 	}
 	review.findSetup(ctx)
@@ -162,8 +166,9 @@ func (r *PlanReview) Digest() string {
 		Replaced []*timeline.Node
 		Setup    string
 		Checks   checks.Set
+		Reviewer string
 		Stale    []string // a commit to other files changes nothing that the plan rests on
-	}{request, r.Agent, r.Sandbox, r.Runners, r.Replaced, r.Setup.Command, r.Checks.Set, r.Staleness.Files})
+	}{request, r.Agent, r.Sandbox, r.Runners, r.Replaced, r.Setup.Command, r.Checks.Set, r.Reviewer.Name, r.Staleness.Files})
 }
 
 func (r *PlanReview) confirm(tx *state.Tx, digest string) error {
@@ -182,7 +187,7 @@ func (r *PlanReview) confirm(tx *state.Tx, digest string) error {
 // Accept puts the plan on the timeline. With autoRun, its steps start by themselves.
 func (r *PlanReview) Accept(ctx context.Context, digest string, autoRun bool) (err error) {
 	terms := engine.Terms{Agent: r.Agent, Sandbox: r.Sandbox.accepted(autoRun), Runners: r.Runners, AutoRun: autoRun}
-	terms.Checks = r.chosen()
+	terms.Checks, terms.Unreviewed = r.chosen(), r.Reviewer.Unticked
 	if terms.Branch, err = branch.NameFor(ctx, r.Project, &r.Request); err != nil {
 		return err
 	}

@@ -20,6 +20,7 @@ type RunReview struct {
 	// Edited says that the worktree has changed since the commit under review.
 	Edited  bool
 	Actions Actions
+	Issues  map[string]string // the ids of those that were made of findings, by the finding's
 }
 
 // ReviewRun gathers the review of a run.
@@ -37,6 +38,9 @@ func ReviewRun(ctx context.Context, host *project.Host, id string) (*RunReview, 
 		tree := p.Worktrees().Of(details.Step.ID)
 		now, err := tree.Checkout(ctx) // it fails for a worktree that is gone, which nobody has edited
 		review.Edited = err == nil && (now.Head != details.Run.Commit || !tree.Clean(now))
+	}
+	if err := p.State.Read(ctx, review.readIssues); err != nil {
+		return nil, err
 	}
 	return review, review.findActions(ctx)
 }

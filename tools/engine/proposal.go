@@ -106,6 +106,8 @@ type Terms struct {
 	Sandbox agent.Sandbox
 	Runners timeline.Runners
 	AutoRun bool // the steps start by themselves
+	// Unreviewed says that the human does without a reviewer.
+	Unreviewed bool
 	// Checks are the project's. A plan that joins a branch keeps that one's, and can add only a setup.
 	Checks checks.Set
 	Branch string // the name for the plan's branch, unless it joins one
@@ -117,7 +119,7 @@ func Accept(tx *state.Tx, id string, terms Terms) (timeline.Request, error) {
 	if err != nil {
 		return r, err
 	}
-	r.Status, r.AutoRun = timeline.Accepted, terms.AutoRun
+	r.Status, r.AutoRun, r.Unreviewed = timeline.Accepted, terms.AutoRun, terms.Unreviewed
 	r.Agent, r.Sandbox, r.Runners = terms.Agent, terms.Sandbox, terms.Runners
 	record, joins, err := state.Branches.Find(tx, r.Branch)
 	if err != nil {

@@ -52,9 +52,9 @@ func apply(tx *state.Tx, before run.Run, event run.Event) (run.Run, error) {
 		case run.CountFailure:
 			step.Failures++
 		case run.HoldAgent:
-			err = state.Holds.Put(tx, state.Hold{Provider: r.Provider, Until: event.Until, Reason: event.Text})
+			err = state.Holds.Put(tx, state.Hold{Provider: r.AwaitedAgent(), Until: event.Until, Reason: event.Text})
 		case run.ReleaseAgent:
-			err = state.Holds.Delete(tx, r.Provider)
+			err = state.Holds.Delete(tx, r.AwaitedAgent())
 		case run.FollowUp:
 			return r, followUp(tx, &r, &step)
 		}
@@ -72,7 +72,7 @@ func followUp(tx *state.Tx, approved *run.Run, step *timeline.Node) error {
 		return err
 	}
 	next.Endorsed, next.PassedAt = approved.Commit, approved.PassedAt
-	next.Summary, next.Proof = approved.Summary, approved.Proof
+	next.Summary, next.Proof, next.Criteria = approved.Summary, approved.Proof, approved.Criteria
 	next.Onto, next.Base, next.Commit, next.Changed = approved.Onto, approved.Base, approved.Commit, approved.Changed
 	_, err = apply(tx, next, run.Event{Verb: run.Overtake})
 	return err
@@ -140,7 +140,8 @@ func BeginChecks(tx *state.Tx, runID string, c Candidate) error {
 		return err
 	}
 	if r.Phase != run.Merging && r.Proof.Commit != c.Commit {
-		r.Proof = run.Proof{} // it was of other work
+		r.Proof = run.Proof{Review: r.Proof.Review} // the rest was of other work
+		r.Criteria = run.Unjudging(r.Criteria)
 	}
 	r.Onto, r.Base, r.Commit, r.Changed, r.Pristine = c.On.Tip, c.On.Base, c.Commit, c.Changed, c.Pristine
 	_, err = apply(tx, r, run.Event{Verb: run.Check})

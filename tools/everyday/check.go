@@ -27,6 +27,9 @@ type Result struct {
 	Problems []Problem        `json:"problems"`
 	Notes    []string         `json:"notes,omitempty"`
 	Reused   bool             `json:"reused,omitempty"` // nothing was run, since these very files have passed
+
+	Reviewing run.Effort `json:"reviewing,omitzero"`
+	Written   []string   `json:"written,omitempty"` // the reviewer's tests that were put in the checkout
 }
 
 // Checked is how one check ended.
@@ -71,12 +74,17 @@ func (r Result) Err() error {
 	case !slices.ContainsFunc(r.Checks, func(c Checked) bool { return c.CannotRun == "" }):
 		return fault.New(fault.SetupFailed, "none of the checks can run here; install what they need")
 	}
-	return nil
+	return r.reviewErr()
 }
 
 // Check judges a checkout by a command, which is a program and its arguments or one line for sh.
-// With no command it runs the project's checks.
-func Check(ctx context.Context, checkout proof.Checkout, command []string, local proof.Local) (Result, error) {
+// With no command it runs the project's checks. Review may be nil.
+func Check(
+	ctx context.Context, checkout proof.Checkout, command []string, local proof.Local, review *Review,
+) (Result, error) {
+	if err := review.validate(); err != nil {
+		return Result{}, err
+	}
 	if len(command) > 0 && strings.TrimSpace(strings.Join(command, "")) == "" {
 		return Result{}, fault.New(fault.InvalidArgument,
 			"the command is empty; give one that runs the tests, as in `gate check -- go test ./...`")
@@ -90,7 +98,7 @@ func Check(ctx context.Context, checkout proof.Checkout, command []string, local
 		if len(command) > 1 {
 			given.Command = script.Join(command)
 		}
-		return judge(ctx, change, []timeline.Check{given}, local)
+		return judge(ctx, change, []timeline.Check{given}, local, review)
 	}
 	known, err := readKnown(local.Data, change.Repo)
 	if err != nil {
@@ -104,13 +112,15 @@ func Check(ctx context.Context, checkout proof.Checkout, command []string, local
 		return Result{}, fault.New(fault.NotFound, "this project has no checks that Gate can find; "+
 			"give a command, as in `gate check -- make test`, or list them in %s", checks.File)
 	}
-	return judgeProject(ctx, change, list, local)
+	return judgeProject(ctx, change, list, local, review)
 }
 
 // judgeProject runs a project's checks, which start at its top.
-func judgeProject(ctx context.Context, change proof.Change, list []checks.Check, local proof.Local) (Result, error) {
+func judgeProject(
+	ctx context.Context, change proof.Change, list []checks.Check, local proof.Local, review *Review,
+) (Result, error) {
 	change.Subdir = "."
-	result, err := judge(ctx, change, gatesOf(list), local)
+	result, err := judge(ctx, change, gatesOf(list), local, review)
 	if editsGateFile(change.Repo, list) {
 		result.Notes = append(result.Notes, checks.File+" has been changed. "+
 			"The checks were run as it had them before; commit it to use the new ones.")
@@ -125,7 +135,9 @@ func gatesOf(list []checks.Check) (gates []timeline.Check) {
 	return gates
 }
 
-func judge(ctx context.Context, change proof.Change, gates []timeline.Check, local proof.Local) (Result, error) {
+func judge(
+	ctx context.Context, change proof.Change, gates []timeline.Check, local proof.Local, review *Review,
+) (Result, error) {
 	outcome, reused, err := local.Judge(ctx, change, gates)
 	if err != nil {
 		return Result{}, err
@@ -140,5 +152,12 @@ func judge(ctx context.Context, change proof.Change, gates []timeline.Check, loc
 		r.ExitCode, r.Before = outcome.Failed[0].ExitCode, outcome.Failed[0].Before
 	}
 	r.Problems, err = problemsOf(ctx, change, gates, outcome)
+	switch {
+	case err != nil || review == nil:
+	case len(outcome.Failed) > 0:
+		r.Proof.Unreviewed = "a check fails"
+	default:
+		err = review.add(ctx, &r, change, gates, outcome, local)
+	}
 	return r, err
 }

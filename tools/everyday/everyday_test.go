@@ -63,7 +63,7 @@ func (d desk) init() *everyday.Init {
 
 func (d desk) check(command ...string) everyday.Result {
 	d.TB.Helper()
-	result, err := everyday.Check(d.TB.Context(), proof.Checkout{Dir: d.Repo}, command, d.local)
+	result, err := everyday.Check(d.TB.Context(), proof.Checkout{Dir: d.Repo}, command, d.local, nil)
 	d.must(err)
 	return result
 }
@@ -97,7 +97,7 @@ func TestInitWritesWhatItFindsAndNeverOverAFile(t *testing.T) {
 func TestAProjectWithNoChecksIsToldWhatToDo(t *testing.T) {
 	d := newDesk(t, files{"a.txt": ""})
 	_, initErr := everyday.PrepareInit(t.Context(), d.Repo, d.local)
-	_, checkErr := everyday.Check(t.Context(), proof.Checkout{Dir: d.Repo}, nil, d.local)
+	_, checkErr := everyday.Check(t.Context(), proof.Checkout{Dir: d.Repo}, nil, d.local, nil)
 	if !fault.Is(initErr, fault.NotFound) || !fault.Is(checkErr, fault.NotFound) {
 		t.Errorf("got %v and %v", initErr, checkErr)
 	}

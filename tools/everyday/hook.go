@@ -154,7 +154,7 @@ func (c *call) judge(ctx context.Context) (Answer, error) {
 	var result Result
 	if len(list) > 0 {
 		local := proof.Local{Data: c.data, Mask: func(s string) string { return c.masker().Mask(s) }}
-		if result, err = judgeProject(ctx, change, list, local); err != nil {
+		if result, err = judgeProject(ctx, change, list, local, nil); err != nil {
 			return Answer{}, err
 		}
 	}

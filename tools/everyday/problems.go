@@ -42,7 +42,7 @@ type Problem struct {
 
 // IsDoubt tells a reason to look from a failure.
 func (p Problem) IsDoubt() bool {
-	return !slices.Contains([]string{TestFailed, NewFinding, CheckFailed}, p.Kind)
+	return !slices.Contains([]string{TestFailed, NewFinding, CheckFailed, Confirmed}, p.Kind)
 }
 
 // Place reads "path:line", and is empty for a problem that has none.

@@ -54,6 +54,7 @@ func (x *execution) ask(ctx context.Context, problem prompt.Problem) error {
 	endTurn()
 	saving.Wait()
 	summary := text.Tail(x.Log.Mask(text.Tail(strings.TrimSpace(answer), 2*maxSummaryBytes)), maxSummaryBytes)
+	x.Reviewing.Summary = summary
 	report := Report{Tally: new(x.agent.Total()), Summary: summary}
 	// What was paid for is checked.
 	if report.Tally.Prompts > prompts && x.agent.stoppedAtCost(err) {
@@ -73,7 +74,10 @@ func (x *execution) startAgent(ctx context.Context) error {
 		return err
 	}
 	request := agent.Request{
-		Profile: x.Agent, Dir: x.tree.Dir, Job: x.JobID, Step: x.Step.Key, Resume: x.Resume, Permit: x.permit,
+		Profile: x.Agent, Dir: x.tree.Dir, Job: x.JobID, Step: x.Step.Key, Resume: x.Resume,
+		Permit: func(ctx context.Context, asked agent.Permission) bool {
+			return x.permit(ctx, asked, x.Agent.Permissions, x.tree.Dir, x.hold)
+		},
 		// An agent may start its servers with an environment of its own making.
 		Gate: []string{gate, "mcp", "--channel", x.tools.path},
 		Env:  map[string]string{agent.ChannelVariable: x.tools.path, portVariable: x.port},

@@ -17,9 +17,9 @@ import (
 
 // check runs every command on the commit. If the blocking ones pass, it says why a human must look all the same.
 func (x *execution) check(ctx context.Context) (outcome Outcome, err error) {
-	if x.Commit == x.sentBack.commit {
+	if x.Commit == x.sentBack.work.Proof.Commit {
 		x.Log.Note("The agent has changed nothing.")
-		return x.addReview(ctx, x.sentBack.outcome, x.sentBack.proof)
+		return x.addReview(ctx, x.sentBack.work)
 	}
 	setup, failure, err := x.rebuild(ctx)
 	if failure != nil {
@@ -41,7 +41,7 @@ func (x *execution) check(ctx context.Context) (outcome Outcome, err error) {
 	if outcome.Doubts, err = x.doubts(ctx, after); err != nil {
 		return outcome, err
 	}
-	return x.addProof(ctx, outcome, judged)
+	return x.addProof(ctx, outcome, judged, setup)
 }
 
 // proves reports whether the commit is the step's own work, and new. A merge
@@ -50,12 +50,15 @@ func (x *execution) proves() bool {
 	return (x.Task == Work || x.Task == Check) && len(x.Target.Merge) == 0
 }
 
-func (x *execution) judge(ctx context.Context, setup proof.Setup) (proof.Outcome, error) {
-	change := proof.Change{
+func (x *execution) change(setup proof.Setup) proof.Change {
+	return proof.Change{
 		Repo: x.tree.Repo, Status: x.committed.status, Base: x.Target.Base, Commit: x.Commit, Setup: setup,
 		Expect: x.Step.Expect, ChangesTests: x.Step.ChangesTests, Judged: !x.proves(), HiddenFails: x.hiddenFails,
 	}
-	host := x.host()
+}
+
+func (x *execution) judge(ctx context.Context, setup proof.Setup) (proof.Outcome, error) {
+	change, host := x.change(setup), x.host()
 	host.Checked = func(ctx context.Context, evidence run.Evidence) error {
 		evidence.Files = x.Step.Files
 		return x.coordinator.Report(ctx, Report{Evidence: &evidence})

@@ -40,8 +40,8 @@ type Tally struct {
 	Notices   []string
 }
 
-func (c *Conversation) budget() agent.Budget {
-	return agent.Budget{CostUSD: c.limits.CostUSD, Prompts: c.limits.Prompts}
+func budgetOf(limits config.Limits) agent.Budget {
+	return agent.Budget{CostUSD: limits.CostUSD, Prompts: limits.Prompts}
 }
 
 // Converse starts an agent. Spent is what the same run has used already.
@@ -65,7 +65,11 @@ func (m Machine) Converse(
 		return c, err
 	}
 	c.explain = func(output string) string { return policy.Explain(output, "providers."+request.Name) }
-	c.session, err = providers.NewRoster(m.Pool.Home.CacheDir(), m.Config).Under(policy).Open(ctx, request)
+	roster := providers.NewRoster(m.Pool.Home.CacheDir(), m.Config).Under(policy)
+	if m.workspace != nil {
+		roster = roster.Within(m.workspace.Enter)
+	}
+	c.session, err = roster.Open(ctx, request)
 	return c, err
 }
 
@@ -90,7 +94,7 @@ func (c *Conversation) Say(ctx context.Context, prompt string) (string, error) {
 func (c *Conversation) begin(stop context.CancelCauseFunc) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if err := c.budget().AllowsPrompt(c.tally.Usage, c.tally.Prompts); err != nil {
+	if err := budgetOf(c.limits).AllowsPrompt(c.tally.Usage, c.tally.Prompts); err != nil {
 		return err
 	}
 	c.tally.Prompts++
@@ -142,7 +146,7 @@ func (c *Conversation) observe(e agent.Event) {
 		}
 	case agent.Used:
 		c.tally.Usage = c.tally.Usage.Plus(e.Usage)
-		if err := c.budget().Exceeded(c.tally.Usage); err != nil && c.stop != nil {
+		if err := budgetOf(c.limits).Exceeded(c.tally.Usage); err != nil && c.stop != nil {
 			stop := c.stop
 			proc.AfterFunc(costGrace, func() { stop(err) })
 		}

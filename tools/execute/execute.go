@@ -10,6 +10,7 @@ import (
 
 	"gate/domain/agent"
 	"gate/domain/config"
+	"gate/domain/fault"
 	"gate/domain/prompt"
 	"gate/domain/run"
 	"gate/domain/timeline"
@@ -46,14 +47,14 @@ type Spec struct {
 	// Accepted are the doubts with which the human approved Commit.
 	Accepted []run.Doubt
 
-	Brief prompt.Brief // its Problem has the checks that failed on Commit
-	Agent agent.Profile
-	// Reviewer names the agent that judges work whose checks have passed, if any does.
-	Reviewer string
-	Resume   string // a session of that agent
-	Spent    Tally  // by this run so far
-	Repairs  int    // that this run has had
-	Limits   config.Limits
+	Brief   prompt.Brief // its Problem has the checks that failed on Commit
+	Agent   agent.Profile
+	Resume  string // a session of that agent
+	Spent   Tally  // by this run so far
+	Repairs int    // that this run has had
+	Limits  config.Limits
+
+	Reviewing Reviewing
 
 	// Accepted with the plan, for a project whose settings have none:
 	Setup, CommitMessage string
@@ -74,7 +75,8 @@ type Machine struct {
 	// Save, if set, is called now and then while an agent works, on a machine that may be lost with its worktrees.
 	Save func(context.Context)
 
-	worktree *worktree.Tree // in which its agents work; a draft has none
+	worktree  *worktree.Tree   // in which its agents work; a draft has none
+	workspace *proof.Workspace // in which a reviewer works instead
 }
 
 // A Coordinator keeps the record of a run. Each of its methods fails once the run has ended.
@@ -98,7 +100,9 @@ type Report struct {
 	Summary   string     // its last words
 	Evidence  *run.Evidence
 	Proof     *run.Proof
-	Notices   []string // for the reviewer; they stop nothing
+	Criteria  []run.Criterion // with Proof
+	Reviewing *run.Effort
+	Notices   []string // for the human; they stop nothing
 	Doubts    []string // a human must look, whatever else happens
 }
 
@@ -107,6 +111,13 @@ type Outcome struct {
 	Problem prompt.Problem // what is still wrong with the work
 	Checks  []run.Evidence // of the last commit
 	Doubts  []string       // about that commit
+	Limited *Limited
+}
+
+// Limited says that the reviewer has met a usage limit. If the run cannot wait, the outcome stands, with a doubt.
+type Limited struct {
+	Reviewer string
+	Fault    *fault.Error
 }
 
 // An execution is one Spec being carried out.
@@ -120,9 +131,11 @@ type execution struct {
 	tools *channel
 	port  string // for portVariable
 	// overspent is why the agent's last turn was cut short. It can have no other.
-	overspent   error
-	sentBack    sentBack
-	failedSetup *proof.Ended // the latest run of setup that failed
+	overspent error
+	sentBack  sentBack
+	// alteredTests are the doubts about what the author has done to the reviewer's tests.
+	alteredTests []string
+	failedSetup  *proof.Ended // the latest run of setup that failed
 	// failedBesideOther says that the latest command failed while another step's check ran.
 	failedBesideOther bool
 	committed         committed
@@ -154,11 +167,14 @@ func Run(ctx context.Context, spec Spec, machine Machine, coordinator Coordinato
 	if err := x.prepare(ctx); err != nil {
 		return Outcome{}, err
 	}
-	if spec.Task == Work || spec.Task == Prepare {
+	if spec.Task == Work && !spec.Reviewing.Held || spec.Task == Prepare {
 		if err := x.preflight(ctx); err != nil {
 			return Outcome{}, err
 		}
 		problem, err := x.catchUp(ctx)
+		if err == nil {
+			problem, err = x.withFindings(problem)
+		}
 		if err != nil || spec.Task == Prepare {
 			return Outcome{Problem: problem}, err
 		}
@@ -197,6 +213,9 @@ func (x *execution) checkAndRepair(ctx context.Context) (Outcome, error) {
 // commitAndCheck makes one commit of the work, on the plan's branch as it is now, and checks it.
 func (x *execution) commitAndCheck(ctx context.Context) (outcome Outcome, err error) {
 	if x.Task != Merge {
+		if err := x.settleFindings(ctx); err != nil {
+			return outcome, err
+		}
 		if outcome.Problem, err = x.commitWork(ctx); err != nil || outcome.Problem.Exists() {
 			return outcome, err
 		}

@@ -14,22 +14,27 @@ import (
 // maxQuestionBytes is the longest command that a human is asked to read.
 const maxQuestionBytes = 20_000
 
-// permit answers the agent's request for permission.
-func (x *execution) permit(ctx context.Context, request agent.Permission) bool {
+// A holder settles a request for permission that needs a human, and gives the reason for a refusal.
+type holder func(context.Context, agent.Permission) (agent.Verdict, string)
+
+// permit answers the request of an agent that works in dir.
+func (m Machine) permit(
+	ctx context.Context, request agent.Permission, mode agent.Permissions, dir string, hold holder,
+) bool {
 	paths := make([]string, len(request.Paths))
 	for i, path := range request.Paths {
 		if !filepath.IsAbs(path) {
-			path = filepath.Join(x.tree.Dir, path)
+			path = filepath.Join(dir, path)
 		}
 		paths[i] = sandbox.Resolve(path)
 	}
 	request.Paths = paths
-	verdict, reason := x.Agent.Permissions.Judge(request, sandbox.Resolve(x.tree.Dir))
+	verdict, reason := mode.Judge(request, sandbox.Resolve(dir))
 	if verdict == agent.Hold {
-		verdict, reason = x.hold(ctx, request)
+		verdict, reason = hold(ctx, request)
 	}
 	if verdict != agent.Allow {
-		x.Log.Note("Refused %q: %s.", x.Log.excerpt(cmp.Or(request.Command, request.Title)), reason)
+		m.Log.Note("Refused %q: %s.", m.Log.excerpt(cmp.Or(request.Command, request.Title)), reason)
 	}
 	return verdict == agent.Allow
 }

@@ -2,64 +2,136 @@ package execute
 
 import (
 	"context"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"gate/domain/prompt"
 	"gate/domain/run"
 	"gate/domain/text"
+	"gate/domain/verdict"
 	"gate/tools/proof"
 	"gate/tools/proof/review"
 )
 
-// sentBack is what has gone back to the agent from work whose checks passed. Each kind goes back once.
-type sentBack struct {
-	doubts   bool
-	findings []run.Finding
-	// What stands if the agent leaves the commit as it is.
-	commit  string
-	outcome Outcome
-	proof   run.Proof
+// passed is work whose blocking checks have passed, and what has been learnt of it since.
+type passed struct {
+	Outcome
+	Proof    run.Proof
+	criteria []run.Criterion
+	// reviewFailure is the doubt that a reviewer leaves who could not judge it.
+	reviewFailure []string
+
+	changed []string
+	setup   proof.Setup
+	seen    []proof.Seen
 }
 
-// addProof adds proof and the reviewer's findings to the outcome of checks that have passed.
-func (x *execution) addProof(ctx context.Context, outcome Outcome, judged proof.Outcome) (Outcome, error) {
-	p := judged.Proof
-	outcome.Doubts = append(outcome.Doubts, p.Doubts...)
+// sentBack is what has gone back to the agent from work whose checks passed.
+type sentBack struct {
+	doubts bool   // they go back once
+	work   passed // stands if the agent leaves its commit as it is
+}
+
+// addProof adds proof, criteria and the reviewer's findings to the outcome of checks that have passed.
+func (x *execution) addProof(
+	ctx context.Context, outcome Outcome, judged proof.Outcome, setup proof.Setup,
+) (_ Outcome, err error) {
+	w := passed{Outcome: outcome, Proof: judged.Proof, setup: setup, seen: judged.Seen}
+	p := &w.Proof
+	w.Doubts = slices.Concat(w.Doubts, p.Doubts, x.alteredTests)
 	if len(p.Flaky) > 0 {
 		err := x.notice(ctx, "Flaky, having both passed and failed on the same files: %s.", text.List(p.Flaky, 10))
 		if err != nil {
 			return outcome, err
 		}
 	}
-	if !x.proves() {
-		if x.Task == Merge { // the proof of the work before the merge stands
-			return outcome, nil
-		}
-		return outcome, x.coordinator.Report(ctx, Report{Proof: &p})
+	if x.Task == Merge { // the proof of the work before the merge stands
+		return w.Outcome, nil
+	} else if !x.proves() {
+		x.Reviewing.Review.Unreviewed = "the step also merges other work"
+		return x.conclude(ctx, w)
 	}
 	x.Log.Note("The work is %s: %s.", p.Level, p.Level.Meaning())
+	if w.changed, err = x.tree.ChangedFiles(ctx, x.Target.Base, x.Commit); err != nil {
+		return outcome, err
+	}
+	var tested []verdict.Tested
+	for _, seen := range judged.Seen {
+		tested = append(tested, seen.Tested)
+	}
+	w.criteria, p.Untouched = verdict.Criteria(&x.Step, w.changed, tested), x.untouched(w.changed)
+	for i, c := range w.criteria {
+		w.criteria[i].Reason = x.Log.Mask(c.Reason)
+	}
+
+	// These cost less than a review, so they go back before it.
+	problem := prompt.Problem{Criteria: x.newlyUnmet(w.criteria)}
 	// No agent can give a step the test gate that it lacks.
 	if len(p.Doubts) > 0 && len(p.Runs) > 0 && x.maySendBack() && !x.sentBack.doubts {
 		x.sentBack.doubts = true
-		return x.sendBack(ctx, outcome, p, prompt.Problem{Doubts: p.Details, Failures: judged.Failures})
+		problem.Doubts, problem.Failures = p.Details, judged.Failures
 	}
-	return x.addReview(ctx, outcome, p)
+	if problem.Exists() && x.mayAnswer() {
+		return x.sendBack(ctx, w, problem)
+	}
+	return x.addReview(ctx, w)
 }
 
-// addReview adds the reviewer's findings to an outcome, unless its proof has them.
-func (x *execution) addReview(ctx context.Context, outcome Outcome, p run.Proof) (_ Outcome, err error) {
-	if x.Reviewer != "" && p.Reviewer == "" {
-		var doubts []string
-		if p.Findings, doubts, err = x.review(ctx, outcome.Checks, p); err != nil {
-			return outcome, err
+// untouched lists the files that the step names one by one, and has not changed.
+func (x *execution) untouched(changed []string) []string {
+	return slices.DeleteFunc(x.Step.Files.Unmatched(changed), func(name string) bool {
+		info, absent := os.Stat(filepath.Join(x.tree.Dir, name))
+		return absent == nil && info.IsDir() || absent != nil && strings.ContainsAny(name, "*?[{")
+	})
+}
+
+// newlyUnmet returns the criteria that are not met, and of which the author has not been told.
+func (x *execution) newlyUnmet(criteria []run.Criterion) []run.Criterion {
+	return slices.DeleteFunc(slices.Clone(criteria), func(c run.Criterion) bool {
+		return c.State != run.Unmet || run.Find(x.Reviewing.Criteria, c.Criterion).Sent
+	})
+}
+
+// addReview has the work reviewed unless it has been, and sends back what the author may still mend.
+func (x *execution) addReview(ctx context.Context, w passed) (Outcome, error) {
+	w.Proof.Review, w.criteria, w.reviewFailure = x.Reviewing.Review, slices.Clone(w.criteria), nil
+	unchanged, asked := x.unchangedSinceReview(ctx, w.changed), true
+	for i, c := range w.criteria {
+		if last := run.Find(x.Reviewing.Criteria, c.Criterion); c.NeedsReviewer() && unchanged {
+			w.criteria[i].State, w.criteria[i].Reason, asked = last.State, last.Reason, asked && last.State != run.Unjudged
 		}
-		p.Reviewer, outcome.Doubts = x.Reviewer, append(outcome.Doubts, doubts...)
 	}
-	if blocking := review.Blocking(p.Findings); len(blocking) > 0 && x.maySendBack() && x.sentBack.findings == nil {
-		x.sentBack.findings = blocking
-		return x.sendBack(ctx, outcome, p, prompt.Problem{Findings: blocking})
+	if unchanged {
+		w.Proof.Review = w.Proof.Disputed(x.Reviewing.Summary)
 	}
-	return outcome, x.coordinator.Report(ctx, Report{Proof: &p})
+	if (!unchanged || !asked) && x.wantsReview(w.changed, w.criteria) {
+		if err := x.review(ctx, &w); err != nil {
+			return w.Outcome, err
+		}
+	}
+	x.Reviewing.Review = w.Proof.Review
+	problem := prompt.Problem{Criteria: x.newlyUnmet(w.criteria), Findings: w.Proof.ForAuthor()}
+	if w.Limited != nil || !problem.Exists() || !x.mayAnswer() {
+		return x.conclude(ctx, w)
+	}
+	x.Reviewing.Review = x.Reviewing.Review.Sending(problem.Findings)
+	if _, err := review.Place(x.tree.Dir, problem.Findings); err != nil {
+		return w.Outcome, err
+	}
+	return x.sendBack(ctx, w, problem)
+}
+
+// conclude reports all that is known of the work, and adds to its doubts what is left for the human.
+func (x *execution) conclude(ctx context.Context, w passed) (Outcome, error) {
+	w.Proof.Review = x.Reviewing.Review
+	for i, c := range w.criteria {
+		w.criteria[i].Sent = c.Sent || run.Find(x.Reviewing.Criteria, c.Criterion).Sent
+	}
+	x.Reviewing.Criteria = w.criteria
+	w.Doubts = slices.Concat(w.Doubts, w.reviewFailure, w.Proof.Objections(), run.Shortfalls(&x.Step, w.criteria))
+	return w.Outcome, x.coordinator.Report(ctx, Report{Proof: &w.Proof, Criteria: w.criteria})
 }
 
 // maySendBack reports whether the agent can have another turn.
@@ -69,15 +141,22 @@ func (x *execution) maySendBack() bool {
 		return false
 	}
 	spent := x.spent()
-	return x.agent.budget().AllowsPrompt(spent.Usage, spent.Prompts) == nil
+	return budgetOf(x.Limits).AllowsPrompt(spent.Usage, spent.Prompts) == nil
 }
 
-// sendBack sends the work back to its agent.
-func (x *execution) sendBack(
-	ctx context.Context, outcome Outcome, p run.Proof, problem prompt.Problem,
-) (Outcome, error) {
+// mayAnswer is maySendBack for findings and criteria, of which a caller hears too.
+func (x *execution) mayAnswer() bool {
+	return x.maySendBack() || x.Task == Check && x.Reviewing.ToCaller
+}
+
+// sendBack sends the work back to its author.
+func (x *execution) sendBack(ctx context.Context, w passed, problem prompt.Problem) (Outcome, error) {
+	for i, c := range w.criteria {
+		w.criteria[i].Sent = slices.Contains(problem.Criteria, c)
+	}
+	x.sentBack.work = w
+	outcome, err := x.conclude(ctx, w)
 	x.Log.Note("%s", strings.Join(outcome.Doubts, "\n"))
-	x.sentBack.commit, x.sentBack.outcome, x.sentBack.proof = x.Commit, outcome, p
 	outcome.Problem = problem
-	return outcome, x.coordinator.Report(ctx, Report{Proof: &p})
+	return outcome, err
 }

@@ -61,10 +61,7 @@ func (x *execution) rebuild(ctx context.Context) (setup proof.Setup, failure *ru
 		return setup, nil, err
 	}
 	built := x.built(record)
-	builds := !script.Parse(x.setupCommand()).OnlyInstalls() ||
-		slices.ContainsFunc(built, func(file string) bool { return languages.For(file) != nil }) ||
-		slices.ContainsFunc(changed, func(file string) bool { return !proof.IsSource(file) })
-	if !builds {
+	if !x.builds(built) && !slices.ContainsFunc(changed, func(file string) bool { return !proof.IsSource(file) }) {
 		return setup, nil, nil
 	}
 	if record.Commit != x.Commit {
@@ -87,6 +84,12 @@ func (x *execution) rebuild(ctx context.Context) (setup proof.Setup, failure *ru
 		return setup, nil, nil // it does something else, such as make a database, which may not bear repeating
 	}
 	return proof.Setup{Command: x.setupCommand(), Built: x.outputs(now)}, failure, nil
+}
+
+// builds reports whether setup, which has made these files, may make something of the source.
+func (x *execution) builds(built []string) bool {
+	return !script.Parse(x.setupCommand()).OnlyInstalls() ||
+		slices.ContainsFunc(built, func(file string) bool { return languages.For(file) != nil })
 }
 
 func madeNothing(record worktree.Setup) bool {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// notice tells of something that the reviewer should know, and that stops nothing.
+// notice tells of something that the human should know, and that stops nothing.
 func (x *execution) notice(ctx context.Context, format string, args ...any) error {
 	notice := fmt.Sprintf(format, args...)
 	x.Log.Note("%s", notice)

@@ -1,84 +1,116 @@
 package execute
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"time"
 
 	"gate/domain/agent"
-	"gate/domain/exclude"
+	"gate/domain/config"
 	"gate/domain/fault"
 	"gate/domain/run"
-	"gate/domain/schema"
 	"gate/providers"
+	"gate/tools/proof"
 	"gate/tools/proof/review"
 )
 
-// review has the second agent judge the commit. A reviewer that cannot do so holds the work back too.
-func (x *execution) review(
-	ctx context.Context, checks []run.Evidence, p run.Proof,
-) (findings []run.Finding, doubts []string, err error) {
-	request := review.Request{Goal: x.Brief.Goal, Step: &x.Step, Checks: checks, Proof: p, Earlier: x.sentBack.findings}
-	if err := request.ReadDiff(ctx, x.tree.Repo, x.Target.Base, x.Commit, exclude.IsSecret); err != nil {
-		return nil, nil, err
-	}
-	findings, err = x.askReviewer(ctx, request.String())
-	if ctx.Err() != nil {
-		return nil, nil, context.Cause(ctx)
-	} else if err != nil {
-		doubts = []string{
-			fmt.Sprintf("The reviewer %s could not judge the work: %v.", x.Reviewer, x.Log.MaskFault(err)),
-		}
-	}
-	for i := range findings {
-		findings[i].Message = x.Log.Mask(findings[i].Message)
-		if findings[i].Blocking {
-			doubts = append(doubts, fmt.Sprintf("The reviewer %s objects: %s", x.Reviewer, findings[i]))
-		}
-	}
-	// Only an agent's own mode keeps it from writing.
-	after, err := x.undoChecks(ctx)
-	if err == nil && x.changedByChecks(after) {
-		err = x.notice(ctx, "The reviewer changed files, which were restored.")
-	}
-	return findings, doubts, err
+// Reviewing says who reviews a step, and what its earlier attempts have left of that.
+type Reviewing struct {
+	// Named is the agent of the settings, which reviews every step.
+	// Without one, the step's own agent reviews what changes source, or else Default does.
+	Named   string
+	Default agent.Profile
+	Off     bool
+
+	Review   run.Review
+	Criteria []run.Criterion // as they were last judged
+	Effort   run.Effort      // of this run so far
+	// Held says that the run has waited for the reviewer's usage limit, so that its author has nothing to do.
+	Held bool
+	// ToCaller says that the work is a caller's, who is waiting to hear what is wrong with it.
+	ToCaller bool
+	Summary  string // the author's last words
 }
 
-func (x *execution) askReviewer(ctx context.Context, question string) (findings []run.Finding, err error) {
-	profile, err := providers.NewRoster(x.Pool.Home.CacheDir(), x.Config).Choose(ctx, x.Settings, x.Reviewer, "")
+// wantsReview reports whether a change is of the kind that is reviewed.
+func (x *execution) wantsReview(changed []string, criteria []run.Criterion) bool {
+	return x.Reviewing.Named != "" || slices.ContainsFunc(changed, proof.IsProgram) ||
+		slices.ContainsFunc(criteria, run.Criterion.NeedsReviewer)
+}
+
+// review has the commit reviewed. A reviewer that cannot do so holds the work back, unless it is only at a usage limit.
+func (x *execution) review(ctx context.Context, w *passed) (err error) {
+	profile, err := x.reviewerProfile(ctx)
+	switch {
+	case x.Reviewing.Off:
+		w.Proof.Unreviewed = "the reviewer is switched off"
+		return nil
+	case x.Reviewing.Named == "" && fault.Is(err, fault.ProviderUnavailable):
+		w.Proof.Unreviewed = "no agent is installed"
+		return nil
+	case err != nil:
+		w.failReview(x.Reviewing.Named, x.Log.MaskFault(err))
+		return nil
+	}
+	work, err := proof.NewRerun(ctx, x.change(w.setup), x.commands(), w.seen, x.host())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	contract, err := json.Marshal(schema.Strict(review.Contract()))
+	defer func() { err = errors.Join(err, work.Close()) }()
+	reviewer := x.reviewer(profile, reviewerTerms{
+		job: x.JobID, step: x.Step.Key, limits: x.Limits,
+		spent: func() agent.Usage { return x.spent().Usage }, charge: x.charge, hold: x.hold,
+	})
+	reviewer.Call = x.coordinator.Call
+	result, err := reviewer.Conduct(ctx, work, review.Request{
+		Repo: x.tree.Repo, Base: x.Target.Base, Commit: x.Commit,
+		Goal: x.Brief.Goal, Step: &x.Step, Proof: w.Proof, Criteria: w.criteria,
+	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	x.Log.Note("Starting %s to review the work.", profile.Name)
-	c, err := x.Converse(ctx, agent.Request{
-		Profile: profile, Dir: x.tree.Dir, Job: x.JobID, Step: x.Step.Key, ReadOnly: true, Schema: contract,
-		Permit: func(_ context.Context, permission agent.Permission) bool { return permission.Action == agent.Read },
-	}, x.Limits, Tally{Usage: x.spent().Usage})
-	if err != nil {
-		return nil, err
+	w.Proof.Review, w.criteria = result.Review, result.Criteria
+	if fault.Is(result.Failure, fault.ProviderUsageLimit) {
+		masked := fault.From(x.Log.MaskFault(result.Failure))
+		masked.RetryAt = fault.From(result.Failure).RetryAt
+		w.Limited = &Limited{Reviewer: profile.Name, Fault: masked}
 	}
-	defer func() {
-		c.Close()
-		err = cmp.Or(err, x.charge(context.WithoutCancel(ctx), c.Total()))
-	}()
-	answer, err := c.Say(ctx, question)
-	if err != nil {
-		return nil, err
+	if result.Failure != nil {
+		w.failReview(profile.Name, x.Log.MaskFault(result.Failure))
 	}
-	findings, err = review.Read(answer)
-	if !fault.Is(err, fault.ProviderOutputInvalid) {
-		return findings, err
+	// With no sandbox, nothing but its folder keeps an agent from the worktree.
+	after, err := x.undoChecks(ctx)
+	if err == nil && x.changedByChecks(after) {
+		err = x.notice(ctx, "The reviewer changed files outside its own folder, which were restored.")
 	}
-	x.Log.Note("Asking again: %v", err)
-	if answer, err = c.Say(ctx, review.Again(err)); err != nil {
-		return nil, err
+	return err
+}
+
+func (w *passed) failReview(reviewer string, cause error) {
+	w.Proof.Reviewer, w.Proof.Unreviewed = reviewer, "the reviewer failed"
+	w.reviewFailure = []string{fmt.Sprintf("The reviewer %s could not judge the work: %v.", reviewer, cause)}
+}
+
+func (x *execution) reviewerProfile(ctx context.Context) (agent.Profile, error) {
+	roster := providers.NewRoster(x.Pool.Home.CacheDir(), x.Config)
+	switch r := x.Reviewing; {
+	case r.Off:
+		return agent.Profile{}, nil
+	case r.Named != "":
+		return roster.Choose(ctx, x.Settings, r.Named, "")
+	case x.Agent.Name != "":
+		return x.Agent, nil
+	case r.Default.Name == "":
+		return r.Default, fault.New(fault.ProviderUnavailable, "the plan has no agent")
+	default:
+		// A plan for runners names its agent, and does not say how this machine starts it.
+		own, err := roster.Choose(ctx, x.Settings, r.Default.Name, r.Default.Model)
+		own.Permissions = r.Default.Permissions
+		return own, err
 	}
-	return review.Read(answer)
 }
 
 // spent returns what the run has used so far.
@@ -89,13 +121,54 @@ func (x *execution) spent() Tally {
 	return x.Spent
 }
 
-// charge takes over the tally of a reviewer, which began with the run's own, so that one budget bounds both agents.
-func (x *execution) charge(ctx context.Context, reviewed Tally) error {
-	x.Spent.Usage = reviewed.Usage
+// charge adds a reviewer's session to the run's tally, so that one budget bounds both agents.
+func (x *execution) charge(ctx context.Context, session Tally, took time.Duration) error {
+	x.Reviewing.Effort = x.Reviewing.Effort.Plus(session.Usage.Minus(x.spent().Usage), took)
+	x.Spent.Usage = session.Usage
 	if x.agent != nil {
 		x.agent.mu.Lock()
-		x.agent.tally.Usage = reviewed.Usage
+		x.agent.tally.Usage = session.Usage
 		x.agent.mu.Unlock()
 	}
-	return x.coordinator.Report(ctx, Report{Tally: new(x.spent()), Notices: reviewed.Notices})
+	return x.coordinator.Report(ctx,
+		Report{Tally: new(x.spent()), Reviewing: new(x.Reviewing.Effort), Notices: session.Notices})
+}
+
+// reviewerTerms are those on which a reviewer works, for a step or for the user's checkout.
+type reviewerTerms struct {
+	job, step string
+	limits    config.Limits
+	spent     func() agent.Usage
+	charge    func(ctx context.Context, session Tally, took time.Duration) error
+	hold      holder
+}
+
+// reviewer returns an agent that works as an author does, but in a scratch tree and with none of Gate's tools.
+func (m Machine) reviewer(profile agent.Profile, terms reviewerTerms) review.Reviewer {
+	start := func(ctx context.Context, workspace proof.Workspace) (review.Session, error) {
+		m.workspace = &workspace
+		request := agent.Request{
+			Profile: profile, Dir: workspace.Dir, Job: terms.job, Step: terms.step, Role: agent.Reviewer,
+			Env: maps.Clone(workspace.Env),
+			Permit: func(ctx context.Context, asked agent.Permission) bool {
+				return m.permit(ctx, asked, profile.Permissions, workspace.Dir, terms.hold)
+			},
+		}
+		began := time.Now()
+		c, err := m.Converse(ctx, request, terms.limits, Tally{Usage: terms.spent()})
+		return reviewerSession{c, func() error {
+			return terms.charge(context.WithoutCancel(ctx), c.Total(), time.Since(began))
+		}}, err
+	}
+	return review.Reviewer{Name: profile.Name, Start: start, Mask: m.Log.Mask, Note: m.Log.Note}
+}
+
+type reviewerSession struct {
+	*Conversation
+	charge func() error
+}
+
+func (s reviewerSession) Close() error {
+	s.Conversation.Close()
+	return s.charge()
 }

@@ -51,6 +51,12 @@ func (m Machine) agentPolicy(ctx context.Context, request agent.Request) (sandbo
 	if m.worktree != nil {
 		policy = policy.With(m.worktree.Rules()...)
 	}
+	if m.workspace != nil {
+		policy = policy.With(sandbox.Rules(sandbox.Writable, m.workspace.Writable...)...)
+	}
+	if m.worktree != nil && m.worktree.Dir != request.Dir {
+		policy = policy.With(sandbox.Rules(sandbox.ReadOnly, m.worktree.Dir)...)
+	}
 	if channel := request.Env[agent.ChannelVariable]; channel != "" {
 		policy = policy.With(sandbox.Rules(sandbox.ReadOnly, filepath.Dir(channel))...)
 	}
@@ -60,9 +66,12 @@ func (m Machine) agentPolicy(ctx context.Context, request agent.Request) (sandbo
 // shellPolicy returns the sandbox of the setup command or of a check.
 func (x *execution) shellPolicy(isCheck bool) sandbox.Policy {
 	policy := x.tree.Sandbox.With(x.tree.Rules()...)
-	networkAllowed := x.Settings.Allow.Network || x.Config.Providers[x.Agent.Name].Allow.Network
-	policy.Offline = isCheck && policy.Mode == agent.SandboxStrict && !networkAllowed
+	policy.Offline = isCheck && x.checksOffline(policy, x.Agent.Name)
 	return policy
+}
+
+func (m Machine) checksOffline(policy sandbox.Policy, provider string) bool {
+	return policy.Mode == agent.SandboxStrict && !m.Settings.Allow.Network && !m.Config.Providers[provider].Allow.Network
 }
 
 // projectTable names the project's settings in config.toml.

@@ -39,12 +39,17 @@ func (m *Machine) OpenTranscript(jobID string) error {
 	if err != nil {
 		return err
 	}
-	m.Log = &Transcript{Masker: m.masker(), file: file, room: m.Config.Limits.TranscriptBytes}
+	m.LogTo(file)
 	if info, err := file.Stat(); err == nil {
 		m.Log.room -= int(info.Size())
 	}
-	m.Log.speech.Take = m.Log.writeLine
 	return nil
+}
+
+// LogTo gives the machine a Log that is written to w, and closes it.
+func (m *Machine) LogTo(w io.WriteCloser) {
+	m.Log = &Transcript{Masker: m.masker(), file: w, room: m.Config.Limits.TranscriptBytes}
+	m.Log.speech.Take = m.Log.writeLine
 }
 
 func (t *Transcript) writeLine(line string) {

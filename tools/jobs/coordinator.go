@@ -70,7 +70,10 @@ func annotate(r *run.Run, report execute.Report) {
 		r.Notices = run.Remark(r.Notices, tally.Notices...)
 	}
 	if report.Proof != nil {
-		r.Proof = *report.Proof
+		r.Proof, r.Criteria = *report.Proof, report.Criteria
+	}
+	if report.Reviewing != nil {
+		r.Reviewing = *report.Reviewing
 	}
 	r.Summary = cmp.Or(report.Summary, r.Summary)
 	r.Notices = run.Remark(r.Notices, report.Notices...)

@@ -101,11 +101,11 @@ func whyWaiting(tx *state.Tx, r *run.Run) (string, error) {
 		return "It has passed, and waits for its turn to land.", nil
 	case r.Waiting != "" && r.Phase.HasWorker():
 		return "It stands still, and loses nothing: " + r.Waiting + ".", nil
-	case r.Status != run.Queued:
+	case r.Status != run.Queued && (r.HeldReviewer == "" || r.Phase != run.Submitted):
 		return "", nil
 	}
 	holds, err := tx.HoldsInForce()
-	if hold, held := holds[r.Provider]; held {
+	if hold, held := holds[r.AwaitedAgent()]; held {
 		return "It is held until " + hold.Until.Format(time.RFC3339) + ": " + hold.Reason, err
 	}
 	if r.Queue != "" {

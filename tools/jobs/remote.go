@@ -62,7 +62,7 @@ func runRemoteStep(ctx context.Context, w *worker) (conclusion, error) {
 		return nil, err
 	}
 	j := &remoteJob{stepJob: local, row: w.job}
-	j.need = remote.NewNeed(j.p.Host.Version, j.run.Repository, j.plan.Agent.Name, j.reviewer())
+	j.need = remote.NewNeed(j.p.Host.Version, j.run.Repository, j.plan.Agent.Name, j.reviewing().Named)
 	defer j.disconnect()
 
 	result, err := j.await(ctx)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"gate/domain/capsule"
+	"gate/domain/config"
 	"gate/domain/fault"
 	"gate/domain/prompt"
 	"gate/domain/run"
@@ -37,7 +38,7 @@ func (j *stepJob) spec(ctx context.Context, task execute.Task) (execute.Spec, er
 	r := &j.run
 	spec := execute.Spec{
 		Task: task, JobID: r.ID, Step: j.step, Branch: r.Branch, PlanBranch: j.plan.Branch, Target: target,
-		Brief: prompt.Brief{Goal: j.plan.Goal}, Reviewer: j.reviewer(), Setup: j.record.Setup,
+		Brief: prompt.Brief{Goal: j.plan.Goal}, Reviewing: j.reviewing(), Setup: j.record.Setup,
 		CommitMessage: j.record.CommitMessage,
 		Spent:         execute.Tally{Usage: r.Usage, Prompts: r.Prompts}, Repairs: r.Repairs, Limits: j.p.Config.Limits,
 	}
@@ -58,7 +59,31 @@ func (j *stepJob) spec(ctx context.Context, task execute.Task) (execute.Spec, er
 	return spec, err
 }
 
-func (j *stepJob) reviewer() string { return cmp.Or(j.p.Settings().Reviewer, j.p.Config.Reviewer) }
+// reviewing says who reviews the step, and where its attempts have left that.
+func (j *stepJob) reviewing() execute.Reviewing {
+	r, setting := &j.run, j.p.Config.ReviewerOf(j.p.Settings())
+	reviewing := execute.Reviewing{
+		Default: j.plan.Agent, Off: j.plan.Unreviewed || setting == config.NoReviewer,
+		Effort: r.Reviewing, Held: r.HeldReviewer != "", ToCaller: r.AnswersCaller(), Summary: r.Summary,
+	}
+	if !reviewing.Off {
+		reviewing.Named = setting
+	}
+	for _, attempt := range j.attempts {
+		if attempt.Proof.Reviewer != "" {
+			reviewing.Review = attempt.Proof.Review
+		}
+		if attempt.Criteria != nil {
+			reviewing.Criteria = attempt.Criteria
+		}
+		if attempt.Endorsed != "" || attempt.Phase == run.Lost {
+			reviewing.Review = reviewing.Review.Overruled()
+		} else if attempt.Phase == run.SentBack {
+			reviewing.Review = reviewing.Review.Reopened()
+		}
+	}
+	return reviewing
+}
 
 // addHistory adds what the step's attempts have left.
 func (j *stepJob) addHistory(spec *execute.Spec) {

@@ -104,6 +104,13 @@ func (j *stepJob) decide(ctx context.Context, outcome execute.Outcome) (conclusi
 		j.log.Note("The work does not go with what has landed since, so it returns to its agent.")
 		return j.conclude(run.Event{Verb: run.Repair}), nil
 	}
+	if limited := outcome.Limited; limited != nil && r.Holds < run.MaxHolds {
+		event := j.holdFor(limited.Fault)
+		if event.Reviewer = limited.Reviewer; r.ByCaller() {
+			event.Verb = run.Postpone
+		}
+		return j.conclude(event), nil
+	}
 	if r.Commit == lastSentBack(j.attempts) {
 		outcome.Doubts = append(outcome.Doubts, "This is the commit that you sent back.")
 	}
@@ -138,10 +145,14 @@ func (j *stepJob) holdOrFail(cause error) (conclusion, error) {
 	if !fault.Is(cause, fault.ProviderUsageLimit) || j.run.ByCaller() || j.run.Holds >= run.MaxHolds {
 		return nil, cause
 	}
+	return j.conclude(j.holdFor(cause)), nil
+}
+
+func (j *stepJob) holdFor(cause error) run.Event {
 	reason := j.log.MaskFault(cause).Error()
 	j.log.Note("Back in the queue: %s", reason)
 	until := run.HoldUntil(now(), fault.From(cause).RetryAt, j.p.Config.Limits.UsageHold.Duration(), j.run.Holds)
-	return j.conclude(run.Event{Verb: run.Hold, Text: reason, Until: until}), nil
+	return run.Event{Verb: run.Hold, Text: reason, Until: until}
 }
 
 // handOver gives a prepared worktree to the caller who claimed the step.
@@ -179,6 +190,8 @@ func giveUp(r *run.Run, problem prompt.Problem) error {
 		return fault.New(fault.CommitFailed,
 			"a hook refused the commit (%s); if it is the message, set commit_message in config.toml; %s",
 			text.Tail(text.Line(problem.Rejection), 1000), next)
+	case len(problem.Checks) == 0:
+		return fault.New(fault.CheckFailed, "%s\n%s", text.Head(problem.String(), 8000), next)
 	}
 	var failed []string
 	for _, check := range problem.Checks {

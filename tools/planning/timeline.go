@@ -56,6 +56,8 @@ type Step struct {
 	Expect       timeline.Expect `json:"expect,omitempty"`
 	ChangesTests []string        `json:"changesTests,omitempty"`
 
+	Criteria []timeline.Criterion `json:"criteria,omitempty"`
+
 	Locked    bool `json:"locked,omitempty"`
 	Withdrawn bool `json:"withdrawn,omitempty"` // nobody waits for it any more
 }
@@ -121,7 +123,7 @@ func stepOf(line *timeline.Timeline, n *timeline.Node, maxAttempts int) Step {
 		ID: n.ID, Key: n.Key, Title: n.Title, Status: line.Status(n), MilestoneID: n.MilestoneID, PlanningID: n.PlanID,
 		RunID: n.RunID, DependsOn: n.DependsOn, Files: n.Files,
 		Gates: n.Gates, Locked: line.IsLocked(n), Withdrawn: n.Withdrawn != "",
-		Expect: n.Expect, ChangesTests: n.ChangesTests,
+		Expect: n.Expect, ChangesTests: n.ChangesTests, Criteria: n.Criteria,
 	}
 	if step.Status == timeline.Planned || step.Status == timeline.Failed || step.Status == timeline.Cancelled {
 		step.BlockedBy = engine.Blocker(line, n, maxAttempts)

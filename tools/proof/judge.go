@@ -73,6 +73,7 @@ type Outcome struct {
 	Proof run.Proof
 	// Failures are the tests that fail although their check passed.
 	Failures []run.FailedTest
+	Seen     []Seen
 }
 
 // Judge runs the checks, and if the blocking ones pass, asks whether that means anything.
@@ -102,6 +103,7 @@ func Judge(ctx context.Context, change Change, checks []timeline.Check, host Hos
 	}
 	if len(outcome.Failed) == 0 {
 		outcome.Proof, outcome.Failures, err = j.prove(ctx, blocking)
+		outcome.Seen = seenOf(blocking)
 	}
 	return outcome, err
 }
@@ -124,6 +126,7 @@ type judge struct {
 	serial int // of the folders in the space
 	// litter undoes what checks did to the worktree, so that each further run starts as the first did.
 	litter []scratch.Edit
+	added  []scratch.Edit // what a [Rerun] puts in the next tree
 	// outdated says that a check has run since Status was read, and tested that one is a test.
 	outdated, tested bool
 }

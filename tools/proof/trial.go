@@ -98,7 +98,7 @@ func (j *judge) inScratch(ctx context.Context, c *check, request verdict.Request
 			return verdict.Result{}, err
 		}
 	}
-	if err := j.space.Reset(edits); err != nil {
+	if err := j.space.Reset(append(edits, j.added...)); err != nil {
 		return verdict.Result{}, err
 	}
 	if j.mustSetUp(request.On) {

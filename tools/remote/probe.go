@@ -53,7 +53,7 @@ func Probe(
 	if err != nil {
 		return Readiness{Obstacle: err}
 	}
-	need := NewNeed(version, config.Repository(url), provider, cmp.Or(project.Reviewer, settings.Reviewer))
+	need := NewNeed(version, config.Repository(url), provider, settings.NamedReviewer(project))
 	for _, r := range runners {
 		if err := r.Refuses(need); err != nil {
 			s.Refusals = append(s.Refusals, err)

@@ -39,10 +39,12 @@ type Result struct {
 	ChangedFiles []string            `json:"changedFiles"`
 	Review       []string            `json:"review"` // why the human must look
 	Proof        *run.Proof          `json:"proof,omitempty"`
+	Criteria     []run.Criterion     `json:"criteria,omitempty"`
 	Feedback     string              `json:"feedback,omitempty"`
 	Notices      []string            `json:"notices"`
 	Staleness    *timeline.Staleness `json:"staleness,omitempty"`
 	Usage        agent.Usage         `json:"usage"`
+	Reviewing    run.Effort          `json:"reviewing,omitzero"` // the reviewer's time, and its part of Usage
 	Evidence     []jobs.Evidence     `json:"evidence"`
 	Transcript   string              `json:"transcript"` // its tail
 	Truncated    bool                `json:"truncated"`  // the page has the whole
@@ -88,6 +90,8 @@ func await(ctx context.Context, p *project.Project, id string, seconds int) (Res
 	result := resultOf(&d.Run)
 	result.Next, result.ReviewURL = nextFor(d), p.Host.Page(ctx).Run(id)
 	result.StepKey, result.StepStatus, result.PlanBranch = d.Step.Key, d.Step.Status, d.Plan.Branch
+	result.Criteria = tool.Fit(d.Run.CriteriaOf(&d.Step), 2*maxProofBytes)
+	result.Truncated = result.Truncated || len(result.Criteria) < len(d.Step.Criteria)
 	if worktree := p.Worktrees().Of(d.Step.ID); worktree.Ready {
 		result.Worktree = worktree.Dir
 	}
@@ -104,13 +108,14 @@ func resultOf(r *run.Run) Result {
 		ParentID: r.ParentID, Provider: r.Provider, Runner: r.Runner, Branch: r.Branch,
 		Error: r.Error, Commit: r.Commit, ChangedFiles: r.Changed[:min(len(r.Changed), maxChangedFiles)],
 		Truncated: len(r.Changed) > maxChangedFiles,
-		Review:    r.Review, Feedback: r.Feedback, Notices: r.Notices, Usage: r.Usage,
+		Review:    r.Review, Feedback: r.Feedback, Notices: r.Notices, Usage: r.Usage, Reviewing: r.Reviewing,
 	}
 	if r.Status == run.Claimed {
 		result.Brief, result.ExpiresAt = r.Brief, r.ExpiresAt
 	}
 	if proof := r.Proof; proof.Level != "" {
-		proof.Runs, proof.Findings = tool.Fit(proof.Runs, maxProofBytes), tool.Fit(proof.Findings, maxProofBytes)
+		proof.Runs, proof.Findings = tool.Fit(proof.Runs, maxProofBytes), result.fitFindings(proof.Findings)
+		proof.Unread, proof.Untouched = tool.Fit(proof.Unread, maxProofBytes/4), tool.Fit(proof.Untouched, maxProofBytes/4)
 		proof.Untested, proof.Tested = tool.Fit(proof.Untested, maxProofBytes), nil
 		result.Truncated = result.Truncated || len(proof.Untested) < len(r.Proof.Untested)
 		result.Proof = &proof
@@ -121,6 +126,21 @@ func resultOf(r *run.Run) Result {
 		result.Staleness = &r.Staleness
 	}
 	return result
+}
+
+// fitFindings would rather cut the tests and their output than leave out a finding.
+func (r *Result) fitFindings(findings []run.Finding) []run.Finding {
+	const room = 2 * maxProofBytes
+	if fit := tool.Fit(findings, room); len(fit) == len(findings) {
+		return fit
+	}
+	findings, r.Truncated = slices.Clone(findings), true
+	for i, f := range findings {
+		if findings[i].Failures = nil; f.Test != nil {
+			findings[i].Test = &run.TestFile{Path: f.Test.Path, Content: text.Head(f.Test.Content, room/4/len(findings))}
+		}
+	}
+	return tool.Fit(findings, room)
 }
 
 // addEvidence keeps the latest that fits, in its order.

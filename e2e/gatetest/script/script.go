@@ -7,6 +7,9 @@ type Script map[string][]Turn
 // Draft is the key of the turns that answer a request for a plan.
 const Draft = "draft"
 
+// Reviewer returns the key of the turns of a step's reviewer. That of `gate check` has no step.
+func Reviewer(step string) string { return "review-" + step }
+
 // A Turn is the agent's reaction to one prompt, in the order of the fields.
 type Turn struct {
 	Ask     *Permission // Shell runs only if this is granted

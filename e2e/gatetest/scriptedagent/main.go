@@ -27,6 +27,9 @@ type message struct {
 
 func main() {
 	a := agent{folder: os.Args[1], key: cmp.Or(os.Getenv("GATE_STEP"), script.Draft), answers: make(chan string)}
+	if os.Getenv("GATE_ROLE") == "reviewer" {
+		a.key = script.Reviewer(os.Getenv("GATE_STEP"))
+	}
 	cancel := func() {}
 	for input := json.NewDecoder(os.Stdin); ; {
 		var m message

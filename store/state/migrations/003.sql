@@ -27,3 +27,9 @@ UPDATE runs SET body = json_set(body, '$.proof.level', coalesce(body ->> '$.proo
   FROM json_each(coalesce(body -> '$.proof.doubts', body -> 'review'))
   WHERE body -> '$.proof.doubts' IS NOT NULL OR value LIKE 'The check "%" exits with 0, although %')))
 WHERE body -> '$.proof.doubts' IS NOT NULL OR body ->> 'review' LIKE '% exits with 0, although %';
+
+-- A reviewer's findings had no tests.
+UPDATE runs SET body = json_set(body, '$.proof.findings', json((
+  SELECT json_group_array(json_set(value, '$.id', 'F' || (key + 1), '$.state', 'unconfirmed'))
+  FROM json_each(body -> '$.proof.findings'))))
+WHERE body -> '$.proof.findings' IS NOT NULL;

@@ -1,144 +1,142 @@
-// Package review writes what a reviewing agent is asked, and reads its answer.
+// Package review has an agent try to break a change, and runs the tests by which it claims to have done so.
 package review
 
 import (
-	"bufio"
 	"context"
-	_ "embed"
-	"io"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"slices"
-	"strings"
-	"sync"
-	"text/template"
 
 	"gate/domain/fault"
 	"gate/domain/run"
-	"gate/domain/schema"
-	"gate/domain/text"
 	"gate/domain/timeline"
 	"gate/store/git"
+	"gate/tools/proof"
 )
 
-// What a prompt holds of a diff. The reviewer can read the rest in the worktree.
-const (
-	maxDiffBytes = 200 << 10
-	maxFileBytes = 40 << 10
-	maxFiles     = 200
-)
-
-// What is kept of an answer.
-const (
-	maxFindings     = 20
-	maxMessageBytes = 800
-)
-
-// A Request asks for a step's commit to be judged.
+// A Request asks for a change to be reviewed.
 type Request struct {
-	Goal    string
-	Step    *timeline.Node
-	Checks  []run.Evidence
-	Proof   run.Proof
-	Earlier []run.Finding // that the author was asked to repair
+	Repo         git.Repo
+	Base, Commit string // the latter is empty for the user's checkout
+	Subdir       string // in which the checks start
 
-	Diff    string
-	LeftOut []string // changed files that Diff lacks, or has only the start of
+	Goal string
+	Step *timeline.Node // nil without a plan
+	// Proof is the change's, with the review of its earlier commits.
+	Proof    run.Proof
+	Criteria []run.Criterion
 }
 
-// ReadDiff fills in the changes between two commits. The files for which secret is true are only named.
-func (r *Request) ReadDiff(
-	ctx context.Context, repo git.Repo, base, commit string, secret func(path string) bool,
-) error {
-	changes, err := repo.FileChanges(ctx, base, commit)
+// A Reviewer is an agent, and what it is reached through.
+type Reviewer struct {
+	Name string
+	// Start begins a fresh session.
+	Start func(context.Context, proof.Workspace) (Session, error)
+	// Call runs one of memory's tools on the change.
+	Call func(ctx context.Context, tool string, arguments json.RawMessage) (json.RawMessage, error)
+	Mask func(string) string
+	Note func(format string, args ...any)
+}
+
+// A Session is a conversation with a reviewer.
+type Session interface {
+	Say(ctx context.Context, prompt string) (string, error)
+	Close() error
+}
+
+// A Result is a review, as far as it got.
+type Result struct {
+	run.Review
+	Criteria []run.Criterion
+	// Failure is why the reviewer did not read all of the code.
+	Failure error
+}
+
+// Conduct has the reviewer read what it has not read yet, and gives each new finding its state.
+func (r Reviewer) Conduct(ctx context.Context, work *proof.Rerun, request Request) (Result, error) {
+	result := Result{Review: request.Proof.Review, Criteria: slices.Clone(request.Criteria)}
+	result.Reviewer, result.Unreviewed = r.Name, ""
+	layout, err := arrange(ctx, request, work.Files(), r.Mask)
 	if err != nil {
-		return err
+		return result, err
 	}
-	// The small ones first, so that a lock file does not take the room of the code.
-	slices.SortStableFunc(changes, func(a, b git.FileChange) int { return a.Added + a.Removed - b.Added - b.Removed })
-	var diff strings.Builder
-	for i, change := range changes {
-		room := min(maxFileBytes, maxDiffBytes-diff.Len())
-		if room <= 0 || i >= maxFiles || secret(change.Path) {
-			r.LeftOut = append(r.LeftOut, change.Path)
-			continue
+	common := brief{Request: request, Checks: work.Checks(), Files: layout.changed, Parts: len(layout.parts)}
+	if common.Rules, err = rulesFor(ctx, request, layout.changed); err != nil {
+		return result, err
+	}
+	var claims []claim
+	read := 0
+	for ; read < len(layout.parts); read++ {
+		b := common
+		b.Number, b.Part = read+1, r.withCallers(ctx, layout.parts[read])
+		answer, err := r.ask(ctx, work, b)
+		if ctx.Err() != nil {
+			return result, context.Cause(ctx)
+		} else if result.Failure = err; err != nil {
+			break
 		}
-		err := repo.Patch(ctx, base, commit, change.Path, func(patch *bufio.Reader) error {
-			start, err := io.ReadAll(io.LimitReader(patch, int64(room)+1))
-			if diff.Write(start); len(start) > room {
-				diff.WriteString("…\n")
-				r.LeftOut = append(r.LeftOut, change.Path)
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
+		claims = append(claims, answer.Findings...)
+		answer.judge(result.Criteria, r.Mask)
 	}
-	r.Diff = strings.ToValidUTF8(diff.String(), "\uFFFD")
-	return nil
+	result.Unread = layout.unread(read)
+	if result.Failure == nil && layout.codeLeftOut {
+		result.Failure = fault.New(fault.TooLarge,
+			"the change has more code than %d sessions can read; divide it", maxParts)
+	}
+	if read == len(layout.parts) {
+		result.Reviewed, result.Findings = request.Commit, withdrawClaims(result.Findings)
+	}
+	found, err := r.confirm(ctx, work, request.Commit, admit(claims, result.Findings, r.Mask))
+	for _, finding := range found {
+		finding.ID = fmt.Sprint("F", len(result.Findings)+1)
+		result.Findings = append(slices.Clip(result.Findings), finding)
+	}
+	return result, err
 }
 
-//go:embed review.tmpl
-var source string
-
-var prompt = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{
-		"list": text.List, "head": text.Head, "tail": text.Tail, "indent": text.Indent,
-		"contract": func() string { return schema.Prose(Contract()) },
-	}).Parse(source))
-})
-
-func (r Request) String() string {
-	var b strings.Builder
-	if err := prompt().Execute(&b, r); err != nil {
-		panic(err) // the template is ours, and a test renders it
+// ask has one part read, in a tree and a session of its own.
+func (r Reviewer) ask(ctx context.Context, work *proof.Rerun, b brief) (a answer, err error) {
+	workspace, err := work.Workspace(ctx)
+	if err != nil {
+		return a, err
 	}
-	return b.String()
+	if b.Parts > 1 {
+		r.Note("Starting %s to review part %d of %d.", r.Name, b.Number, b.Parts)
+	} else {
+		r.Note("Starting %s to review the work.", r.Name)
+	}
+	session, err := r.Start(ctx, workspace)
+	if err != nil {
+		return a, err
+	}
+	defer func() { err = errors.Join(err, session.Close()) }()
+	said, err := session.Say(ctx, b.String())
+	if err != nil {
+		return a, err
+	}
+	if a, err = readAnswer(said); err == nil {
+		return a, nil
+	}
+	r.Note("Asking again: %v", err)
+	if said, err = session.Say(ctx, askAgain(err)); err != nil {
+		return a, err
+	}
+	return readAnswer(said)
 }
 
-// Again asks once more, after an answer that was not the contract.
-func Again(reason error) string {
-	return "Gate could not use that answer:\n\n" + text.Indent(reason.Error()) +
-		"\n\nAnswer again with one JSON object, and nothing else:\n\n" + schema.Prose(Contract())
-}
-
-type answer struct {
-	Findings []struct {
-		Path     string `json:"path,omitempty" jsonschema_description:"From the top of the repository."`
-		Line     int    `json:"line,omitempty" jsonschema_description:"In the new file."`
-		Message  string `json:"message"`
-		Blocking bool   `json:"blocking"`
-	} `json:"findings"`
-}
-
-// Contract is the schema of an answer.
-var Contract = sync.OnceValue(schema.For[answer])
-
-// Read finds the findings in an answer, whatever prose surrounds them. The blocking ones come first.
-func Read(said string) ([]run.Finding, error) {
-	found, cut := schema.LastObject(said, "findings")
-	if cut || found == nil {
-		return nil, fault.New(fault.ProviderOutputInvalid,
-			"the answer (%q) holds no whole JSON object with \"findings\"; send one, with an empty list if all is well",
-			text.Head(text.Line(said), 120))
-	}
-	var a answer
-	if faults := schema.Decode(Contract(), found, &a); len(faults) > 0 {
-		return nil, fault.New(fault.ProviderOutputInvalid, "%s; correct the answer", text.Head(faults[0].String(), 300))
-	}
-	var all []run.Finding
-	for _, f := range a.Findings {
-		all = append(all, run.Finding{Path: f.Path, Line: f.Line, Message: f.Message, Blocking: f.Blocking, State: run.Unconfirmed})
-	}
-	blocking, others := Blocking(all), slices.DeleteFunc(all, func(f run.Finding) bool { return f.Blocking })
-	findings := slices.Concat(blocking, others)
-	findings = findings[:min(len(findings), maxFindings)]
+// withdrawClaims settles the earlier findings that no test backs and that the author took up.
+// A reviewer who has read the repair was asked to repeat those that still hold.
+func withdrawClaims(findings []run.Finding) []run.Finding {
+	findings = slices.Clone(findings)
 	for i, f := range findings {
-		findings[i].Path, findings[i].Message = text.Head(text.Line(f.Path), 200), text.Head(text.Line(f.Message), maxMessageBytes)
+		if isRepeatable(f) {
+			findings[i].Blocking, findings[i].Remark = false, "The work has been changed since, and was read again."
+		}
 	}
-	return findings, nil
+	return findings
 }
 
-// Blocking returns the findings that hold the work back.
-func Blocking(findings []run.Finding) []run.Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f run.Finding) bool { return !f.Blocking })
+func isRepeatable(f run.Finding) bool {
+	return f.Open() && f.State == run.Unconfirmed && f.Answer == ""
 }

@@ -1,0 +1,60 @@
+package proof_test
+
+import (
+	"strings"
+	"testing"
+
+	"gate/domain/timeline"
+	"gate/e2e/gatetest"
+	"gate/e2e/gatetest/script"
+)
+
+// The rules are tested in tools/jobs. These are the ways in.
+
+const (
+	halving = `{"findings": [{"path": "half.sh", "line": 1, "message": "It rounds up.", "blocking": true,
+		"test": {"path": "tests/odd_test.sh", "content": "test $(sh half.sh 5) = 2\n"}}]}`
+	allTests = `for f in tests/*_test.sh; do sh "$f" || exit 1; done`
+)
+
+var halves = files{"half.sh": "echo $(($1 / 2))\n", "tests/even_test.sh": "test $(sh half.sh 4) = 2\n"}
+
+func TestCheckReviewsInAScratchTreeAndWritesTestsOnlyIfAsked(t *testing.T) {
+	t.Parallel()
+	u := gatetest.NewUser(t, halves)
+	u.Sandboxed = true
+	u.UseScriptedAgent("")
+	u.Script(script.Script{script.Reviewer(""): {{Shell: "rm half.sh; echo 1 > litter", Say: halving}}})
+	u.Write(files{"half.sh": "echo $((($1 + 1) / 2))\n"})
+
+	stdout, stderr, code := u.Try("check", "--review", "--goal", "Halve a zebrafish", "--", allTests)
+	contains(t, stdout+stderr, "confirmed: half.sh:1: It rounds up.", "test $(sh half.sh 5) = 2", "CHECK_FAILED")
+	contains(t, u.Prompt(script.Reviewer(""), 0), "Halve a zebrafish")
+	if status := u.Git("status", "--porcelain"); code != 1 || strings.TrimSpace(status) != "M half.sh" {
+		t.Errorf("exit code %d, and the checkout has %q", code, status)
+	}
+
+	stdout, _, _ = u.Try("check", "--review", "--write-tests", "--format", "github", "--", allTests)
+	contains(t, stdout, "::error file=half.sh,line=1", "wrote tests/odd_test.sh")
+	contains(t, u.Git("status", "--porcelain"), "?? tests/odd_test.sh")
+
+	_, stderr, _ = u.Try("check", "--write-tests", "--", allTests)
+	contains(t, stderr, "INVALID_ARGUMENT", "add --review")
+}
+
+func TestTheReviewerIsShownAtAcceptanceAndWorksInTheSandbox(t *testing.T) {
+	t.Parallel()
+	s := gatetest.NewSandboxedScene(t, "reviewer = ''")
+	s.Commit(halves)
+	s.Script(script.Script{
+		"S1":                  gatetest.Shell(`echo 'echo $((($1 + 1) / 2))' > half.sh`, `echo 'echo $(($1 >> 1))' > half.sh`),
+		script.Reviewer("S1"): {{Shell: "rm half.sh; git commit -qam gone", Say: halving}},
+	})
+	plan := s.Propose(gatetest.Step("S1", "half.sh", allTests))
+	contains(t, s.Human().Read(plan.ReviewURL), "try to break each step", `name="reviewer" value="yes" checked`)
+	s.Human().Press(plan.ReviewURL, "Accept and run", "")
+	landed := s.Reach("S1", timeline.Approved)
+	if got := s.Git("diff", "--name-status", "main", landed.PlanBranch); got != "M\thalf.sh\nA\ttests/odd_test.sh" || len(landed.Notices) > 0 {
+		t.Errorf("the branch has %q, with %q", got, landed.Notices)
+	}
+}

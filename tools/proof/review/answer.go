@@ -1,0 +1,132 @@
+package review
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"gate/domain/fault"
+	"gate/domain/run"
+	"gate/domain/schema"
+	"gate/domain/text"
+)
+
+// What is kept of the answers of one review.
+const (
+	maxFindings     = 20
+	maxTests        = 10
+	maxTestBytes    = 16 << 10
+	maxMessageBytes = 800
+	maxPathBytes    = 200
+)
+
+type answer struct {
+	Findings []claim     `json:"findings" jsonschema_description:"Empty if the change is right."`
+	Criteria []judgement `json:"criteria,omitempty" jsonschema_description:"One for each that you were given."`
+}
+
+// A claim is a finding as the reviewer gives it.
+type claim struct {
+	Path     string `json:"path,omitempty" jsonschema_description:"Of the faulty code, from the top of the repository."`
+	Line     int    `json:"line,omitempty" jsonschema_description:"In the new file."`
+	Message  string `json:"message" jsonschema_description:"The input, what happens, what should, and who says so."`
+	Blocking bool   `json:"blocking"`
+	// Requested tells a bug that the step was to mend from one that it never concerned. Both fail on the base.
+	Requested bool          `json:"requested,omitempty" jsonschema_description:"True if the request asks for this."`
+	Test      *run.TestFile `json:"test,omitempty"`
+
+	remark string // why its test was put aside
+}
+
+type judgement struct {
+	Number int    `json:"number"`
+	Met    bool   `json:"met"`
+	Reason string `json:"reason" jsonschema_description:"What you saw, in a sentence."`
+}
+
+var contract = sync.OnceValue(schema.For[answer])
+
+// readAnswer finds the answer, whatever prose surrounds it.
+func readAnswer(said string) (a answer, err error) {
+	found, cut := schema.LastObject(said, "findings")
+	if cut || found == nil {
+		return a, fault.New(fault.ProviderOutputInvalid,
+			"the answer (%q) holds no whole JSON object with \"findings\"; send one, with an empty list if all is well",
+			text.Head(text.Line(said), 120))
+	}
+	if faults := schema.Decode(contract(), found, &a); len(faults) > 0 {
+		return a, fault.New(fault.ProviderOutputInvalid, "%s; correct the answer", text.Head(faults[0].String(), 300))
+	}
+	return a, nil
+}
+
+func askAgain(reason error) string {
+	return "Gate could not use that answer:\n\n" + text.Indent(reason.Error()) +
+		"\n\nAnswer again with one JSON object, and nothing else:\n\n" + schema.Prose(contract())
+}
+
+// judge gives its states to the criteria that are the reviewer's.
+func (a answer) judge(criteria []run.Criterion, mask func(string) string) {
+	for _, j := range a.Criteria {
+		if j.Number < 1 || j.Number > len(criteria) || !criteria[j.Number-1].NeedsReviewer() {
+			continue
+		}
+		c := &criteria[j.Number-1]
+		c.State, c.Reason = run.Unmet, text.Head(mask(text.Line(j.Reason)), maxMessageBytes)
+		if j.Met {
+			c.State = run.Met
+		}
+	}
+}
+
+// admit bounds and cleans claims, the blocking ones first. It leaves out those whose tests Gate has run before.
+func admit(claims []claim, known []run.Finding, mask func(string) string) (admitted []claim) {
+	var blocking, others []claim
+	for _, c := range claims {
+		if c.Test != nil {
+			c.Test = &run.TestFile{Path: strings.TrimPrefix(c.Test.Path, "./"), Content: mask(c.Test.Content)}
+		}
+		switch {
+		case c.Test != nil && slices.ContainsFunc(known, func(f run.Finding) bool {
+			return f.Test != nil && *f.Test == *c.Test && f.State != run.Unconfirmed
+		}):
+		case c.Blocking:
+			blocking = append(blocking, c)
+		default:
+			others = append(others, c)
+		}
+	}
+	tests := map[string]string{}
+	for _, f := range known {
+		if f.Test != nil && f.Open() && f.State == run.Confirmed {
+			tests[f.Test.Path] = f.Test.Content
+		}
+	}
+	room := len(tests) + maxTests
+	for _, c := range slices.Concat(blocking, others)[:min(len(blocking)+len(others), maxFindings)] {
+		c.Path, c.Line = text.Head(mask(text.Line(c.Path)), maxPathBytes), max(c.Line, 0)
+		c.Message = text.Head(mask(text.Line(c.Message)), maxMessageBytes)
+		if c.Test == nil {
+			admitted = append(admitted, c)
+			continue
+		}
+		switch other, taken := tests[c.Test.Path]; {
+		case strings.TrimSpace(c.Test.Content) == "":
+			c.refuse("it is empty")
+		case len(c.Test.Content) > maxTestBytes || len(c.Test.Path) > maxPathBytes:
+			c.refuse(fmt.Sprintf("it may have %d KB, and its path %d bytes", maxTestBytes>>10, maxPathBytes))
+		case taken && other != c.Test.Content:
+			c.refuse("another finding's test has its path")
+		case !taken && len(tests) == room:
+			c.refuse(fmt.Sprintf("a review may have %d", maxTests))
+		default:
+			tests[c.Test.Path] = c.Test.Content
+		}
+		admitted = append(admitted, c)
+	}
+	return admitted
+}
+
+// refuse drops the test, so that nothing later can write it anywhere.
+func (c *claim) refuse(reason string) { c.Test, c.remark = nil, "Its test was not run: "+reason+"." }

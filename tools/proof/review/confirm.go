@@ -1,0 +1,273 @@
+package review
+
+import (
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"gate/domain/run"
+	"gate/domain/testreport"
+	"gate/domain/text"
+	"gate/domain/verdict"
+	"gate/tools/proof"
+)
+
+// What is kept of a test's failure.
+const (
+	maxFailures     = 10
+	maxFailureBytes = 3000
+)
+
+// An ending is how a run dealt with one file of tests.
+type ending int
+
+const (
+	absent ending = iota // the check did not run it, or did not say
+	passed
+	failed
+	broken
+	stopped
+)
+
+var remarks = map[ending]string{
+	absent:  "No check was seen to run its test.",
+	broken:  "Its test does not load.",
+	stopped: "Its test was stopped at a limit of time or memory.",
+}
+
+// A reading is what a run shows of one file of tests.
+type reading struct {
+	ending
+	failures []run.FailedTest
+}
+
+// confirm runs the claims' tests, and returns the claims as findings.
+func (r Reviewer) confirm(ctx context.Context, work *proof.Rerun, commit string, claims []claim) ([]run.Finding, error) {
+	findings := make([]run.Finding, len(claims))
+	for i, c := range claims {
+		if c.Test != nil {
+			if reason, err := work.Refusal(ctx, c.Test.Path); err != nil {
+				return nil, err
+			} else if reason != "" {
+				c.refuse(reason)
+			} else {
+				c.remark = remarks[absent]
+			}
+		}
+		findings[i] = run.Finding{
+			Path: c.Path, Line: c.Line, Message: c.Message, Blocking: c.Blocking, Test: c.Test,
+			State: run.Unconfirmed, Remark: c.remark,
+		}
+	}
+	for _, check := range work.Checks() {
+		t := tester{work, check.ID}
+		if err := t.confirm(ctx, findings); err != nil {
+			return nil, err
+		}
+		old := func(i int) bool {
+			return findings[i].State == run.Confirmed && findings[i].GateID == check.ID && !claims[i].Requested
+		}
+		if err := t.findPreexisting(ctx, findings, old); err != nil {
+			return nil, err
+		}
+	}
+	for i := range findings {
+		if findings[i].State == run.Confirmed {
+			findings[i].Commit = commit
+		}
+		findings[i].Failures = excerpts(findings[i].Failures, r.Mask)
+	}
+	return findings, nil
+}
+
+func excerpts(failures []run.FailedTest, mask func(string) string) (kept []run.FailedTest) {
+	failures = failures[:min(len(failures), maxFailures)]
+	for _, test := range failures {
+		output := text.Tail(mask(test.Output), maxFailureBytes/len(failures))
+		kept = append(kept, run.FailedTest{Name: mask(test.Name), Output: output})
+	}
+	return kept
+}
+
+// A tester runs files of tests through one check.
+type tester struct {
+	work   *proof.Rerun
+	gateID string
+}
+
+// confirm gives a state to the findings that lack one, if the check runs their tests. A failure is seen twice.
+func (t tester) confirm(ctx context.Context, findings []run.Finding) error {
+	waiting := func(i int) bool { return findings[i].State == run.Unconfirmed }
+	first, err := t.try(ctx, run.OnReview, testsOf(findings, waiting))
+	if err != nil {
+		return err
+	}
+	second, err := t.try(ctx, run.OnReview, testsOf(findings, func(i int) bool {
+		return waiting(i) && first[findings[i].Test.Path].ending == failed
+	}))
+	for i := range findings {
+		f := &findings[i]
+		if f.Test == nil || !waiting(i) {
+			continue
+		}
+		switch seen := first[f.Test.Path]; {
+		case seen.ending == passed:
+			f.State, f.Remark, f.Failures = run.Refuted, "", nil
+		case seen.ending == failed && second[f.Test.Path].ending == failed:
+			f.State, f.Remark, f.Failures, f.GateID = run.Confirmed, "", seen.failures, t.gateID
+		case seen.ending == failed:
+			f.Remark, f.Failures = "Its test failed once, and not again.", seen.failures
+		case seen.ending != absent:
+			f.Remark, f.Failures = remarks[seen.ending], seen.failures
+		}
+	}
+	return err
+}
+
+// findPreexisting marks the chosen findings whose tests fail in the same way on the base.
+func (t tester) findPreexisting(ctx context.Context, findings []run.Finding, chosen func(i int) bool) error {
+	before, err := t.try(ctx, run.OnBase, testsOf(findings, chosen))
+	for i := range findings {
+		f := &findings[i]
+		if !chosen(i) || before[f.Test.Path].ending != failed {
+			continue
+		}
+		if files := t.work.Files(); gist(before[f.Test.Path].failures, files) == gist(f.Failures, files) {
+			f.Preexisting, f.Blocking = true, false
+		}
+	}
+	return err
+}
+
+// positions matches what differs between two runs that fail alike: lines, addresses, times and carets.
+var positions = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(:|line |goroutine |pytest-)\d+|0x[0-9a-f]+|\d+(\.\d+)? ?m?s\b|^[>\s^~]+`)
+})
+
+// gist is what failures say, without their places and the changed source that they quote.
+func gist(failures []run.FailedTest, changed []proof.File) string {
+	quoted := map[string]bool{"": true}
+	for _, f := range changed {
+		for line := range strings.Lines(f.Old + "\n" + f.New) {
+			quoted[strings.TrimSpace(positions().ReplaceAllString(line, ""))] = true
+		}
+	}
+	var said []string
+	for _, test := range failures {
+		for line := range strings.Lines(test.Name + "\n" + test.Output) {
+			if line = strings.TrimSpace(positions().ReplaceAllString(line, "")); !quoted[line] {
+				said = append(said, line)
+			}
+		}
+	}
+	return strings.Join(said, "\n")
+}
+
+func testsOf(findings []run.Finding, chosen func(i int) bool) (files []run.TestFile) {
+	for i, f := range findings {
+		if f.Test != nil && chosen(i) && !slices.Contains(files, *f.Test) {
+			files = append(files, *f.Test)
+		}
+	}
+	return files
+}
+
+// try returns a reading for each file, by its path. They share a run, and those of which it does not tell get their own.
+func (t tester) try(ctx context.Context, on run.Subject, files []run.TestFile) (map[string]reading, error) {
+	readings := map[string]reading{}
+	if len(files) == 0 {
+		return readings, nil
+	}
+	baseline, err := t.work.Baseline(ctx, t.gateID)
+	if err != nil {
+		return nil, err
+	}
+	result, err := t.work.Run(ctx, t.gateID, on, files...)
+	if err != nil {
+		return nil, err
+	}
+	added := addedTests(baseline.Report, result.Report)
+	switch whole := read(baseline, result, added); {
+	case len(files) == 1:
+		readings[files[0].Path] = whole
+		return readings, nil
+	case whole.ending == absent:
+		return readings, nil
+	}
+	owned := attribute(added, files)
+	for _, file := range files {
+		if tests := owned[file.Path]; len(tests) > 0 && !result.Stopped {
+			readings[file.Path] = read(baseline, result, tests)
+			continue
+		}
+		alone, err := t.try(ctx, on, []run.TestFile{file})
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(readings, alone)
+	}
+	return readings, nil
+}
+
+func addedTests(baseline, now testreport.Report) []testreport.Test {
+	known := baseline.Index()
+	return slices.DeleteFunc(slices.Clone(now.Tests), func(t testreport.Test) bool { return known[t.ID()].Status != "" })
+}
+
+// attribute gives each test to the one file that has its name. If a test that failed has no such file, it gives none.
+func attribute(tests []testreport.Test, files []run.TestFile) map[string][]testreport.Test {
+	declares := make([]func(testreport.Test) bool, len(files))
+	for i, file := range files {
+		declares[i] = verdict.Declares(file.Content)
+	}
+	owned := map[string][]testreport.Test{}
+	for _, test := range tests {
+		var owners []string
+		for i, file := range files {
+			if declares[i](test) {
+				owners = append(owners, file.Path)
+			}
+		}
+		if len(owners) == 1 {
+			owned[owners[0]] = append(owned[owners[0]], test)
+		} else if test.Status == testreport.Failed {
+			return nil
+		}
+	}
+	return owned
+}
+
+// read says what became of the tests that a run has beyond its baseline.
+func read(baseline, result verdict.Result, tests []testreport.Test) reading {
+	with := func(status testreport.Status) (some []run.FailedTest) {
+		for _, test := range tests {
+			if test.Status == status {
+				some = append(some, run.FailedTest{Name: test.String(), Output: test.Output})
+			}
+		}
+		return some
+	}
+	whole := []run.FailedTest{{Output: result.Output}}
+	was, is := baseline.Report.Counts(), result.Report.Counts()
+	onlyCounted := len(result.Report.Tests) == 0 && is.Total() > was.Total()
+	switch {
+	case result.Stopped:
+		return reading{ending: stopped}
+	case len(with(testreport.Failed)) > 0:
+		return reading{failed, with(testreport.Failed)}
+	case len(with(testreport.Broken)) > 0:
+		return reading{broken, with(testreport.Broken)}
+	case onlyCounted && is.Failed > was.Failed:
+		return reading{failed, whole}
+	case len(with(testreport.Passed)) > 0, onlyCounted && is.Passed > was.Passed:
+		return reading{ending: passed}
+	case result.Passed() || !baseline.Passed():
+		return reading{ending: absent}
+	case was.Total() == 0 && !result.Unbuilt: // its exit code is all that this check ever says
+		return reading{failed, whole}
+	}
+	return reading{broken, whole}
+}
