@@ -56,6 +56,7 @@ require (
 	github.com/moby/sys/mountinfo v0.7.2
 	github.com/otiai10/copy v1.14.1
 	github.com/sourcegraph/jsonrpc2 v0.2.1
+	github.com/tree-sitter/tree-sitter-go v0.25.0
 	github.com/zricethezav/gitleaks/v8 v8.30.1
 	go.yaml.in/yaml/v3 v3.0.5
 	gopkg.in/ini.v1 v1.68.0

@@ -55,6 +55,11 @@ func Harmless(tree Tree, command string) bool {
 	return e.isCheck() && !e.unknown && !e.rewrites && !strings.Contains(command, ">")
 }
 
+// OnlyChecks reports whether a command is a check by its programs or its name, and is not known to do more.
+func OnlyChecks(tree Tree, command string) bool {
+	return newFinder(tree).script(".", command).isCheck()
+}
+
 var (
 	wholeSuite = pattern(`(?m)(^|[\s/])(test( +-\S+)* +\./\.\.\.|test|pytest|unittest( discover)?|` +
 		`jest|vitest( run)?|mocha|rspec|phpunit)( +-\S+)* *($|&&|;)`)

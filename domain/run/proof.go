@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"gate/domain/text"
@@ -48,6 +49,8 @@ type Proof struct {
 	// Doubts has the sentence of each of Details.
 	Doubts  []string `json:"doubts,omitempty"`
 	Details []Doubt  `json:"details,omitempty"`
+	// Notices are worth knowing and stop nothing, such as code that is left with no user.
+	Notices []string `json:"notices,omitempty"`
 	// Flaky names the tests that both passed and failed on the same files. They count for nothing.
 	Flaky []string `json:"flaky,omitempty"`
 	Runs  []Trial  `json:"runs,omitempty"`
@@ -64,6 +67,11 @@ type Proof struct {
 func (p Proof) Summary() string {
 	summary := string(p.Level) + ": " + cmp.Or(p.Tests.String(), p.Level.Meaning())
 	return strings.Join(append([]string{summary}, p.Caveats()...), "; ")
+}
+
+// Mendable reports whether there is a doubt that an agent can answer. None can give a step the test gate that it lacks.
+func (p Proof) Mendable() bool {
+	return slices.ContainsFunc(p.Details, func(d Doubt) bool { return len(p.Runs) > 0 || d.Path != "" })
 }
 
 // Caveats say what the level does not rest on.
@@ -126,6 +134,12 @@ const (
 	RunnerTampered DoubtKind = "runner_tampered" // the code reaches into what judges it
 	WrongFiles     DoubtKind = "wrong_files"     // the check judged other files than the change
 	NotProven      DoubtKind = "not_proven"      // behaviour is meant to change, and no test needs that
+
+	AssertsNothing DoubtKind = "asserts_nothing" // a test cannot tell a wrong result
+	Stub           DoubtKind = "stub"            // a function only stands in for the work
+	DetectsTests   DoubtKind = "detects_tests"   // the product asks whether it is under test
+	Silenced       DoubtKind = "silenced"        // a check passes only by a suppression, or by its changed settings
+	StillUsed      DoubtKind = "still_used"      // something uses what was removed
 )
 
 // Messages returns the sentence of each doubt.
@@ -181,6 +195,8 @@ const (
 	OnOldCode  Subject = "old_code"
 	OnPlanted  Subject = "planted"
 	OnReview   Subject = "review"
+
+	OnUnsilenced Subject = "unsilenced"
 )
 
 // Meaning explains the subject to a person.
@@ -192,6 +208,8 @@ func (s Subject) Meaning() string {
 		return "with the reviewer's tests"
 	case OnPlanted:
 		return "with tests that must fail"
+	case OnUnsilenced:
+		return "without the new suppressions and settings"
 	case OnBase:
 		return "before the change"
 	case OnOldTests:

@@ -142,7 +142,7 @@ func judge(
 	if err != nil {
 		return Result{}, err
 	}
-	r := Result{Proof: outcome.Proof, Reused: reused}
+	r := Result{Proof: outcome.Proof, Notes: slices.Clone(outcome.Proof.Notices), Reused: reused}
 	for i, e := range outcome.Checks {
 		r.Checks = append(r.Checks, checkedOf(gates[i], e))
 		r.Failures, r.Before = append(r.Failures, e.Failures...), cmp.Or(r.Before, e.Before)

@@ -68,8 +68,7 @@ func (x *execution) addProof(
 
 	// These cost less than a review, so they go back before it.
 	problem := prompt.Problem{Criteria: x.newlyUnmet(w.criteria)}
-	// No agent can give a step the test gate that it lacks.
-	if len(p.Doubts) > 0 && len(p.Runs) > 0 && x.maySendBack() && !x.sentBack.doubts {
+	if p.Mendable() && x.maySendBack() && !x.sentBack.doubts {
 		x.sentBack.doubts = true
 		problem.Doubts, problem.Failures = p.Details, judged.Failures
 	}

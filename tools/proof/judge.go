@@ -80,8 +80,8 @@ type Outcome struct {
 func Judge(ctx context.Context, change Change, checks []timeline.Check, host Host) (outcome Outcome, err error) {
 	j := &judge{Change: change, host: host, outdated: change.Status.Head == ""}
 	defer func() { err = errors.Join(err, j.close()) }()
-	compares := func(c timeline.Check) bool { return c.IsTest() && !change.Judged || c.Origin == timeline.OfProject }
-	if slices.ContainsFunc(checks, compares) {
+	ofProject := func(c timeline.Check) bool { return c.Origin == timeline.OfProject }
+	if !change.Judged || slices.ContainsFunc(checks, ofProject) {
 		// Before any check, which may write to them.
 		if err := j.readChange(ctx); err != nil {
 			return outcome, err
@@ -232,6 +232,11 @@ func (j *judge) prove(ctx context.Context, checks []*check) (proof run.Proof, fa
 		verdicts, failures = append(verdicts, v), append(failures, j.maskedTests(v.Failures)...)
 	}
 	proof = verdict.Join(verdicts, j.Expect == timeline.ExpectChange && !j.Judged)
+	if !j.Judged {
+		if err := j.addInspection(ctx, checks, &proof); err != nil {
+			return proof, nil, err
+		}
+	}
 	for i := range proof.Details {
 		doubt := &proof.Details[i]
 		doubt.Message, doubt.Tests = text.Head(j.mask(doubt.Message), maxDoubtBytes), j.maskedNames(doubt.Tests)

@@ -75,13 +75,14 @@ func (n Node) EndLine() int32 {
 // DocLine returns the first line of the comments directly above n, else n's own.
 func (n Node) DocLine() int32 {
 	line := n.Line()
-	for above := n.previous(); strings.HasSuffix(above.Kind(), "comment") && above.EndLine() >= line-1; above = above.previous() {
+	for above := n.Previous(); strings.HasSuffix(above.Kind(), "comment") && above.EndLine() >= line-1; above = above.Previous() {
 		line = above.Line()
 	}
 	return line
 }
 
-func (n Node) previous() Node {
+// Previous returns the sibling before n, which may be a token.
+func (n Node) Previous() Node {
 	parent := n.flat().parent
 	if n.index == 0 || n.index-1 == uint32(parent) {
 		return Node{}
