@@ -61,8 +61,12 @@ func Run(ctx context.Context, cmd *exec.Cmd, limits Limits) (Exit, error) {
 	return exit, context.Cause(ctx)
 }
 
-// A loop that only allocates gains some 100 MB between two looks.
-const memoryInterval = 50 * time.Millisecond
+const (
+	// A loop that only allocates gains some 100 MB between two looks.
+	memoryInterval = 50 * time.Millisecond
+	// Searching all of the machine's processes for new members costs ten times as much as a look at the known ones.
+	looksPerSearch = 4
+)
 
 var machineLimit = sync.OnceValue(func() uint64 {
 	machine, err := mem.VirtualMemory()
@@ -78,13 +82,15 @@ func (t *Tree) watchMemory(ctx context.Context, limit uint64, stop context.Cance
 	ticker := time.NewTicker(memoryInterval)
 	defer ticker.Stop()
 	members := map[int32]bool{int32(t.root.Pid): true}
-	for {
+	for look := 0; ; look++ {
 		select {
 		case <-ctx.Done():
 			return peak
 		case <-ticker.C:
 		}
-		members = t.members(members)
+		if look%looksPerSearch == 0 {
+			members = t.members(members)
+		}
 		var held uint64
 		for pid, member := range members {
 			if !member {
