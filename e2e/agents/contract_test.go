@@ -36,8 +36,7 @@ func TestContract(t *testing.T) {
 	forEach(t, func(t *testing.T, v vendor) {
 		for _, transport := range []agent.Transport{agent.ACP, agent.Headless} {
 			for _, c := range cells {
-				t.Run(string(transport)+"/"+c.name, func(t *testing.T) {
-					tr := newTrial(t, v, transport)
+				try(t, c.name, v, transport, func(tr *trial) {
 					if !tr.can("standard") {
 						tr.Permissions = agent.Bypass
 					}
@@ -296,25 +295,23 @@ func resume(tr *trial) {
 func TestCostLimit(t *testing.T) {
 	forEach(t, func(t *testing.T, v vendor) {
 		for _, transport := range []agent.Transport{agent.ACP, agent.Headless} {
-			t.Run(string(transport), func(t *testing.T) {
-				tr := newTrial(t, v, transport)
+			try(t, "key", v, transport, func(tr *trial) {
 				tr.BudgetUSD = 0.001
 				script := append(slices.Repeat([]mock.Reply{tr.run("touch ran")}, 8), mock.Say("All done."))
 				_, err := tr.prompt(tr.Context(), tr.mustOpen(), "Work.", script...)
 				tr.wantFault(err, fault.BudgetExceeded)
 				if spent := tr.spent(); spent.BilledUSD() < tr.BudgetUSD || len(tr.mock.Requests()) > 4 {
-					t.Errorf("spent %+v in %d requests", spent, len(tr.mock.Requests()))
+					tr.Errorf("spent %+v in %d requests", spent, len(tr.mock.Requests()))
 				}
 			})
-			t.Run(string(transport)+"/subscriber", func(t *testing.T) {
-				tr := newTrial(t, v, transport)
+			try(t, "subscriber", v, transport, func(tr *trial) {
 				tr.BudgetUSD = 0.001
 				tr.User.Env = proc.Without(tr.User.Env, "ANTHROPIC_API_KEY")
 				tr.In(tr.User.Home).Write(gatetest.Files{".claude/.credentials.json": `{"claudeAiOauth":{"accessToken":"dummy",` +
 					`"expiresAt":4102444800000,"scopes":["user:inference","user:profile"],"subscriptionType":"max"}}`})
 				tr.work(tr.mustOpen(), "Work.", slices.Repeat([]mock.Reply{tr.run("touch ran")}, 4)...)
 				if spent := tr.spent(); spent.CostUSD < tr.BudgetUSD || spent.BilledUSD() != 0 {
-					t.Errorf("spent %+v", spent)
+					tr.Errorf("spent %+v", spent)
 				}
 			})
 		}

@@ -23,7 +23,7 @@ import (
 // newScene returns a rig whose user has registered the real Gate, and has it drive the agent.
 func newScene(t *testing.T, v vendor, transport agent.Transport) (*rig, *gatetest.Scene) {
 	t.Helper()
-	r := newRig(t, v, func(u *gatetest.User) string { return u.Exe })
+	r := newRig(t, v)
 	r.Configure(fmt.Sprintf("sandbox = %q\nprovider = %q\n[providers.%[2]s]\ntransport = %q\n", sandboxMode, v.name, transport))
 	return r, &gatetest.Scene{User: r.User, Client: r.Connect()}
 }
@@ -108,6 +108,7 @@ func TestChild(t *testing.T) {
 	forEach(t, func(t *testing.T, v vendor) {
 		for _, transport := range []agent.Transport{agent.ACP, agent.Headless} {
 			t.Run(string(transport), func(t *testing.T) {
+				t.Parallel()
 				r, s := newScene(t, v, transport)
 				script := slices.Concat(v.use("memory_impact", `{"query":"weather.py#forecast"}`), v.use("timeline_draft", proposal))
 				r.mock.Play(append(script, mock.Say("Done."))...)

@@ -36,7 +36,7 @@ const unresolved = "the agent has stopped with this unresolved"
 func TestHook(t *testing.T) {
 	forEach(t, func(t *testing.T, v vendor) {
 		v.registration = nil
-		r := newRig(t, v, func(u *gatetest.User) string { return u.Exe })
+		r := newRig(t, v)
 		r.Commit(tested)
 		r.Gate("init", "--yes")
 		r.Gate("install", "--hooks", v.name)

@@ -60,7 +60,7 @@ func TestInstall(t *testing.T) {
 	forEach(t, func(t *testing.T, v vendor) {
 		c := clients[v.name]
 		v.files, v.registration = nil, nil
-		r := newRig(t, v, func(u *gatetest.User) string { return u.Exe })
+		r := newRig(t, v)
 		r.Env = append(r.Env, c.moved+"="+filepath.Join(r.Home, "moved"))
 		write := func(name, content string) string {
 			content = strings.ReplaceAll(content, "$REPO", r.Repo)

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"gate/domain/agent"
+	"gate/e2e/gatetest"
 	"gate/store/sandbox"
 )
 
@@ -48,7 +49,7 @@ func TestMain(m *testing.M) {
 		}
 	default:
 		sharedCache = os.Getenv(isolatedVariable)
-		m.Run()
+		gatetest.Main(m)
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		os.Exit(exit.ExitCode())
@@ -112,9 +113,20 @@ func forEach(t *testing.T, test func(*testing.T, vendor), names ...string) {
 			t.Fatalf("%s names %q, for which there is no test", namesVariable, name)
 		}
 	}
+	parallel(t)
 	for _, v := range vendors {
 		if (len(chosen) == 0 || slices.Contains(chosen, v.name)) && (len(names) == 0 || slices.Contains(names, v.name)) {
-			t.Run(v.name, func(t *testing.T) { test(t, v) })
+			t.Run(v.name, func(t *testing.T) {
+				parallel(t)
+				test(t, v)
+			})
 		}
+	}
+}
+
+// parallel leaves a trial's own process serial, since the trial sets its environment.
+func parallel(t *testing.T) {
+	if !gatetest.HasOwnProcess() {
+		t.Parallel()
 	}
 }

@@ -18,7 +18,7 @@ func TestReviewer(t *testing.T) {
 	const finding = `{"findings": [{"path": "half.sh", "line": 1, "message": "It rounds a zebrafish up.", "blocking": true,
 		"test": {"path": "tests/odd_test.sh", "content": "test $(sh half.sh 5) = 2\n"}}]}`
 	forEach(t, func(t *testing.T, v vendor) {
-		r := newRig(t, v, func(u *gatetest.User) string { return u.Exe })
+		r := newRig(t, v)
 		r.Sandboxed = true
 		r.UseScriptedAgent(fmt.Sprintf("reviewer = %q", v.name))
 		r.Commit(gatetest.Files{"half.sh": "echo $(($1 / 2))\n", "tests/even_test.sh": "test $(sh half.sh 4) = 2\n"})

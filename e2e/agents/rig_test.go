@@ -29,17 +29,26 @@ type rig struct {
 	mock *mock.Model
 }
 
-// newRig sets the agent up, with gate as the program of the user's own registration of Gate.
-func newRig(t *testing.T, v vendor, gate func(*gatetest.User) string) *rig {
+// newRig returns one whose user has registered the real Gate.
+func newRig(t *testing.T, v vendor) *rig {
 	t.Helper()
-	r := &rig{gatetest.NewUser(t, gatetest.Shop), v, mock.Start(t)}
-	fill := strings.NewReplacer("$URL", r.mock.URL, "$GATE", gate(r.User)).Replace
+	u := gatetest.NewUser(t, gatetest.Shop)
+	return newRigOf(u, v, u.Exe)
+}
+
+// newRigOf sets the agent up, with gate as the program of the user's own registration of Gate.
+func newRigOf(u *gatetest.User, v vendor, gate string) *rig {
+	t := u.TB
+	t.Helper()
+	r := &rig{u, v, mock.Start(t)}
+	fill := strings.NewReplacer("$URL", r.mock.URL, "$GATE", gate, "$HOME", r.Home).Replace
 	temp := filepath.Join(r.Folder, "tmp")
 	check(t, os.Mkdir(temp, 0o700))
 	programs, err := filepath.Abs(filepath.Join(os.Getenv(folderVariable), "node_modules", ".bin"))
 	check(t, err)
 	r.Env = append(r.Env, "PATH="+programs+":"+os.Getenv("PATH"), "TMPDIR="+temp, "XDG_CACHE_HOME="+sharedCache, "SHELL=/bin/bash")
 	r.Env = append(r.Env, sandbox.ToolVariable+"="+sandboxTool)
+	r.Env = append(r.Env, "BUN_JSC_useDFGJIT=0") // most of a run is the agent's start, which Bun would optimise in vain
 	for _, entry := range slices.Concat(v.env, v.key) {
 		r.Env = append(r.Env, fill(entry))
 	}
@@ -74,9 +83,17 @@ type trial struct {
 // Name is that of the test, not of the agent.
 func (tr *trial) Name() string { return tr.T.Name() }
 
+// try runs a trial as a subtest. A worker takes its environment from its process, so each trial has its own.
+func try(t *testing.T, name string, v vendor, transport agent.Transport, test func(*trial)) {
+	t.Run(string(transport)+"/"+name, func(t *testing.T) {
+		gatetest.InOwnProcess(t, func(t *testing.T) { test(newTrial(t, v, transport)) })
+	})
+}
+
 func newTrial(t *testing.T, v vendor, transport agent.Transport) *trial {
 	t.Helper()
-	r := newRig(t, v, func(u *gatetest.User) string { return recorder(u, "own") })
+	u := gatetest.NewUserWithoutGate(t, gatetest.Shop)
+	r := newRigOf(u, v, recorder(u, "own"))
 	tr := &trial{rig: r, T: t}
 	if v.name == "cline" && transport == agent.ACP {
 		tr.write = func(path, content string) mock.Reply {

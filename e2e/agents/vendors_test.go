@@ -9,7 +9,7 @@ import (
 )
 
 // A vendor says how to point an agent at the mock model, and what its tools are called.
-// $URL is the model, and $GATE the program that the user has registered as Gate.
+// $URL is the model, $HOME the user's folder, and $GATE the program that the user has registered as Gate.
 type vendor struct {
 	name  string
 	env   []string
@@ -42,6 +42,18 @@ const mcpServers = `"mcpServers":{"gate":{"command":"$GATE","args":["mcp"]}}`
 const openCodeModels = `{"model":"mock/m","enabled_providers":["mock"],"provider":{"mock":{
 	"npm":"@ai-sdk/openai-compatible","options":{"baseURL":"$URL/v1","apiKey":"dummy"},
 	"models":{"m":{"cost":{"input":1,"output":2}},"other":{"variants":{"max":{"reasoningEffort":"xhigh"}}}}}}}`
+
+// openCodeFiles are those of OpenCode, or of a fork, that has run before.
+// At its first start it would load npm, to install the package for plugins.
+func openCodeFiles(name, plugins string) gatetest.Files {
+	folder := ".config/" + name + "/"
+	return gatetest.Files{
+		"models.json":                 "{}", // in place of its own list of thousands
+		folder + name + ".json":       openCodeModels,
+		folder + "node_modules/.keep": "",
+		folder + "package-lock.json":  `{"packages":{"":{"dependencies":{"` + plugins + `":"*"}}}}`,
+	}
+}
 
 func writes(tool, input string) func(string, string) mock.Reply {
 	return func(path, content string) mock.Reply { return mock.Call(tool, input, path, content) }
@@ -88,6 +100,8 @@ name = "mock"
 base_url = "$URL/v1"
 wire_api = "responses"
 env_key = "MOCK_KEY"
+[analytics]
+enabled = false
 `},
 		registration: gatetest.Files{".codex/config.toml": `[mcp_servers.gate]
 command = "$GATE"
@@ -112,9 +126,9 @@ default_tools_approval_mode = "approve"
 		name: "opencode",
 		env: []string{
 			"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
-			"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "npm_config_offline=true",
+			"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_MODELS_PATH=$HOME/models.json", "npm_config_offline=true",
 		},
-		files:        gatetest.Files{".config/opencode/opencode.json": openCodeModels},
+		files:        openCodeFiles("opencode", "@opencode-ai/plugin"),
 		registration: gatetest.Files{".config/opencode/opencode.jsonc": `{"mcp":{"gate":{"type":"local","command":["$GATE","mcp"]}}}`},
 		model:        "mock/other", effort: "max", sent: `"reasoning_effort":"xhigh"`,
 		write:  writes("write", `{"filePath":%s,"content":%s}`),
@@ -255,9 +269,9 @@ max_context_size = 262144
 		name: "kilo",
 		env: []string{
 			"KILO_DISABLE_AUTOUPDATE=1", "KILO_DISABLE_MODELS_FETCH=1", "KILO_DISABLE_LSP_DOWNLOAD=1",
-			"KILO_DISABLE_DEFAULT_PLUGINS=1", "npm_config_offline=true",
+			"KILO_DISABLE_DEFAULT_PLUGINS=1", "KILO_MODELS_PATH=$HOME/models.json", "npm_config_offline=true",
 		},
-		files:        gatetest.Files{".config/kilo/kilo.json": openCodeModels},
+		files:        openCodeFiles("kilo", "@kilocode/plugin"),
 		registration: gatetest.Files{".config/kilo/kilo.jsonc": `{"mcp":{"gate":{"type":"local","command":["$GATE","mcp"]}}}`},
 		model:        "mock/other", effort: "max", sent: `"reasoning_effort":"xhigh"`,
 		write:  writes("write", `{"filePath":%s,"content":%s}`),

@@ -48,7 +48,7 @@ type User struct {
 // Every process that the user's commands leave behind ends with the test.
 func NewUser(tb testing.TB, files Files) *User {
 	tb.Helper()
-	u := newUser(tb, files)
+	u := NewUserWithoutGate(tb, files)
 	u.Exe = Binary(tb)
 	return u
 }
@@ -58,7 +58,7 @@ func NewUser(tb testing.TB, files Files) *User {
 func BecomeUser(tb testing.TB, files Files) *User {
 	tb.Helper()
 	ScriptedAgent(tb) // while the go command still finds its caches
-	u := newUser(tb, files)
+	u := NewUserWithoutGate(tb, files)
 	for _, entry := range os.Environ() {
 		if name, _, _ := strings.Cut(entry, "="); name != "" && name != "TMPDIR" {
 			tb.Setenv(name, "") // so that it is put back
@@ -72,7 +72,8 @@ func BecomeUser(tb testing.TB, files Files) *User {
 	return u
 }
 
-func newUser(tb testing.TB, files Files) *User {
+// NewUserWithoutGate is NewUser for a test that runs none of Gate's commands.
+func NewUserWithoutGate(tb testing.TB, files Files) *User {
 	tb.Helper()
 	folder := must(filepath.EvalSymlinks(tb.TempDir()))(tb)
 	u := &User{TB: tb, Folder: folder, Home: filepath.Join(folder, "home"), Repo: filepath.Join(folder, "my shop")}
@@ -82,6 +83,7 @@ func newUser(tb testing.TB, files Files) *User {
 		"GIT_CONFIG_NOSYSTEM=1", watchRaces(tb, folder),
 		// What a runner does on starting that no test needs.
 		"npm_config_update_notifier=false", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1",
+		nodeCacheVariable + "=" + os.Getenv(nodeCacheVariable),
 	}
 	tb.Cleanup(u.KillAll)
 	check(tb, os.MkdirAll(u.Home, 0o700))

@@ -23,6 +23,7 @@ func onASmallDisk(t *testing.T) bool {
 			t.Skipf("cannot mount a disk in a user namespace: %v", err)
 		}
 		t.Setenv("TMPDIR", disk)
+		t.Setenv("GOTMPDIR", disk)
 		return true
 	}
 	t.Parallel()

@@ -3,7 +3,6 @@ package proof_test
 
 import (
 	"encoding/json"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,19 +18,7 @@ type files = gatetest.Files
 
 var contains = gatetest.Contains
 
-// TestMain puts the real Python first on the PATH. A version manager's stand-in would double the cost of each run.
-func TestMain(m *testing.M) {
-	bin, err := os.MkdirTemp("", "gate-python")
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer func() { _ = os.RemoveAll(bin) }()
-	python, err := exec.Command("python3", "-c", "import sys; print(sys.executable, end='')").Output()
-	if err == nil && os.Symlink(string(python), filepath.Join(bin, "python3")) == nil {
-		_ = os.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH")) // the name is usable
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { gatetest.Main(m) }
 
 // gone is the content of a file that the work deletes.
 const gone = "\x00"

@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 	if relays, isMachine := os.LookupEnv(machineVariable); isMachine {
 		os.Exit(beMachine(relays, os.Args[1:]))
 	}
-	os.Exit(m.Run())
+	gatetest.Main(m)
 }
 
 func must[T any](value T, err error) T {

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package gatetest
+
+func memoryFolder() string { return "" }

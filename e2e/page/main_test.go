@@ -1,0 +1,9 @@
+package page_test
+
+import (
+	"testing"
+
+	"gate/e2e/gatetest"
+)
+
+func TestMain(m *testing.M) { gatetest.MainInMemory(m) }
