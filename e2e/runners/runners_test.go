@@ -29,6 +29,7 @@ func TestOnRunners(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *server){
 		"StepsSpreadAndLand":           stepsSpreadAndLand,
 		"NoSecretPasses":               noSecretPasses,
+		"NoSecretIsPushed":             noSecretIsPushed,
 		"TheAgentReachesHome":          theAgentReachesHome,
 		"StopKeepsTheWork":             stopKeepsTheWork,
 		"AClaimsWorkTravels":           aClaimsWorkTravels,
@@ -108,6 +109,27 @@ func noSecretPasses(t *testing.T, temporal *server) {
 	gatetest.Until(t, "the history", func() bool { sent = temporal.histories(s.queue); return sent != "" })
 	contains(t, sent, "visible [masked]")
 	gatetest.Lacks(t, sent, "secret-", "scriptedagent")
+}
+
+func noSecretIsPushed(t *testing.T, temporal *server) {
+	s := newTeam(t, temporal.address, "[limits]\nrepairs = 0", "env = {HOME_TOKEN = 'secret-of-home'}")
+	s.machine("one", fmt.Sprintf("[projects.%q]\nenv = {OWN_TOKEN = 'secret-of-runner'}", s.url)).serve(1)
+	s.Accept("Accept", step("S1", "a*", "true"))
+	claim := gatetest.Call[runs.Result](s.Client, "step_claim", gatetest.Args{"stepId": "S1", "waitSeconds": 120})
+	s.In(claim.Worktree).Write(gatetest.Files{"a1": "key secret-of-home\n"})
+	s.Client.Do("step_cancel", gatetest.Args{"runId": claim.ID})
+	s.Script(script.Script{"S1": shell(fmt.Sprintf(`echo $OWN_TOKEN > a2; git add a2
+		git -c user.name=A -c user.email=a@example.com commit -qm "Use $OWN_TOKEN"; echo "key $OWN_TOKEN" > a3
+		%q call memory_grep '{"pattern": "key "}' > %q/found 2>&1`, s.Exe, s.Folder))})
+	s.Client.Do("step_start", gatetest.Args{"stepId": "S1"})
+
+	r := s.Reach("S1", timeline.Failed)
+	contains(t, r.Transcript, "a1:1 has the value of HOME_TOKEN", "a2:1 has the value of OWN_TOKEN", "leaves this runner")
+	contains(t, string(must(os.ReadFile(filepath.Join(s.Folder, "found")))), "a3", "key [masked]")
+	s.Holds(r.Branch+":a1", "key [masked]")
+	s.Holds(r.Branch+":a3", "key [masked]")
+	gatetest.Lacks(t, s.remote.Git("cat-file", "--batch-all-objects", "--batch"), "secret-of")
+	contains(t, s.Git("log", "-p", "--glob=refs/gate/aside"), "key secret-of-home")
 }
 
 func theAgentReachesHome(t *testing.T, temporal *server) {

@@ -81,12 +81,7 @@ func TestAKilledWorkersCommitsAndStashAreKept(t *testing.T) {
 		"git log -1 --format=%s > a3; git stash pop")})
 	branch := s.run(step("S1", "a*", "grep One a3 && cat a1 a2"))
 	gatetest.Until(t, "the stash", func() bool { return s.flagged("stashed") })
-	s.KillAll()
-	s.Client = s.Connect()
-	gatetest.Until(t, "the run to be seen to have ended", func() bool { return s.Step("S1").Status == timeline.Failed || s.flagged("S1.1.prompt") })
-	if !s.flagged("S1.1.prompt") {
-		s.retry()
-	}
+	s.crash()
 	s.Reach("S1", timeline.Approved)
 	contains(t, s.Git("ls-tree", "--name-only", branch), "a1", "a2")
 }

@@ -152,3 +152,15 @@ func (s scene) keeps(t *testing.T, mode agent.Sandbox, promises []promise) {
 	}
 	s.RequireUntouched()
 }
+
+// crash kills all of Gate during the agent's first turn at S1, and has the step go on.
+func (s scene) crash() {
+	s.KillAll()
+	s.Client = s.Connect()
+	gatetest.Until(s.TB, "the run to be seen to have ended", func() bool {
+		return s.Step("S1").Status == timeline.Failed || s.flagged("S1.1.prompt")
+	})
+	if !s.flagged("S1.1.prompt") {
+		s.retry()
+	}
+}

@@ -10,6 +10,30 @@ import (
 	"gate/e2e/gatetest"
 )
 
+// publish has Gate publish the step's branch, as any call of a tool does.
+const publish = `"$GATE" call memory_impact '{"query":"cart.py"}'`
+
+func TestAnAgentsSecretDoesNotShowOnTheStepsBranch(t *testing.T) {
+	s := newScene(t, "", "API_KEY=zebrafish-0123")
+	s.Script(turns{"S1": shell("set -e; echo 1 > a; git add a; " + commit + " -m Clean; " + publish +
+		"; echo $API_KEY > a; git add a; " + commit + " -m Oops; " + publish +
+		`; git -C "$REPO" log --branches --format=%s | xargs > a`)})
+	branch := s.run(step("S1", "a", "true"))
+	s.Reach("S1", timeline.Approved)
+	s.Holds(branch+":a", "Clean Change")
+}
+
+func TestAKilledWorkersSecretStaysOffTheBranch(t *testing.T) {
+	s := newScene(t, "", "API_KEY=zebrafish-0123")
+	s.Script(turns{"S1": shell("echo $API_KEY > a; git add a; "+commit+" -m Oops; "+publish+
+		`; touch "$TEST/published"; sleep 300`, `n=$(wc -c < a); echo $n > a; git -C "$REPO" log --branches --format=%s >> a`)})
+	branch := s.run(step("S1", "a", "true"))
+	gatetest.Until(t, "the commit", func() bool { return s.flagged("published") })
+	s.crash()
+	s.Reach("S1", timeline.Approved)
+	s.Holds(branch+":a", "15\nChange")
+}
+
 func TestACommittedSecretGoesBackToTheAgent(t *testing.T) {
 	token := "ghp" + "_" + "q7Zk2Lw9Xc4Vb8Nm1As5Df3Gh6Jk0Pt2RyUe" // made up
 	s := newScene(t, "", "OLD_KEY=zebrafish-in-the-base")

@@ -27,7 +27,7 @@ const (
 	policyFile    = "gate/policy.json"
 	privateFolder = "gate/common"
 	lentMark      = "gate/lent"      // the worktree's .git leads to privateFolder
-	publishedFile = "gate/published" // the step's branch, and its tip when the two folders last agreed
+	publishedFile = "gate/published" // holds a publication
 )
 
 // A guard confines the git commands of a worktree.

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natefinch/atomic"
-
 	"gate/store/sandbox"
 )
 
@@ -43,7 +41,7 @@ func (w Worktree) lend(ctx context.Context, private Worktree, branch string) err
 		err = private.setHead(ctx, head)
 	}
 	if err == nil {
-		err = atomic.WriteFile(w.registered(publishedFile), strings.NewReader(branch+" "+tip))
+		err = w.setPublished(publication{branch: branch, tip: tip})
 	}
 	if err == nil {
 		err = os.WriteFile(w.registered(lentMark), nil, 0o600)
@@ -60,7 +58,7 @@ func (w Worktree) Reclaim(ctx context.Context) error {
 	w = w.Worktree(w.Dir)
 	publishing.Lock()
 	defer publishing.Unlock()
-	if err := w.publish(ctx, true); err != nil {
+	if err := w.publish(ctx, w.unlessRefused, true); err != nil {
 		return err
 	}
 	if w.isLent() {
@@ -104,7 +102,7 @@ func (w Worktree) reclaimHead(ctx context.Context) error {
 		return err
 	}
 	head, _ := w.private().headRef(ctx) // empty if the step has wrecked it, and the files are then all that there is
-	if branch, _, _ := w.published(); head != before && head != heads+branch {
+	if published, _ := w.published(); head != before && head != heads+published.branch {
 		head, _ = w.private().Resolve(ctx, "HEAD")
 	}
 	if head == before || head == "" {

@@ -28,25 +28,49 @@ var (
 	publishing sync.Mutex
 )
 
-// Publish brings the step's branch, its index and its new objects from the worktree's private
-// repository, if it has one, into the user's. It can be called at any time, also after a crash.
-func (w Worktree) Publish(ctx context.Context) error {
-	publishing.Lock()
-	defer publishing.Unlock()
-	return w.publish(ctx, false)
+// An Admit says whether the step's branch may move to a tip, whose objects have arrived.
+type Admit func(tip string) (bool, error)
+
+// unlessRefused admits any tip but the one that was last refused, perhaps by a process that has died since.
+func (w Worktree) unlessRefused(tip string) (bool, error) {
+	published, _ := w.published()
+	return tip != published.refused, nil
 }
 
-// published returns the step's branch, and its tip in the user's repository.
-func (w Worktree) published() (branch, tip string, private bool) {
+// Publish brings the step's branch, its index and its new objects from the worktree's private
+// repository, if it has one, into the user's. It can be called at any time, also after a crash.
+func (w Worktree) Publish(ctx context.Context) error { return w.PublishIf(ctx, w.unlessRefused) }
+
+// PublishIf is Publish for the tips that are admitted. At any other the branch stays behind,
+// and the rest of the work shows as changes that are staged.
+func (w Worktree) PublishIf(ctx context.Context, admit Admit) error {
+	publishing.Lock()
+	defer publishing.Unlock()
+	return w.publish(ctx, admit, false)
+}
+
+// A publication is what the user's repository has of a private one.
+type publication struct {
+	branch, tip string
+	refused     string // a later tip
+}
+
+func (w Worktree) published() (p publication, private bool) {
 	record, err := os.ReadFile(w.registered(publishedFile))
-	branch, tip, _ = strings.Cut(string(record), " ")
-	return branch, tip, err == nil
+	var tips string
+	p.branch, tips, _ = strings.Cut(string(record), " ")
+	p.tip, p.refused, _ = strings.Cut(tips, " ")
+	return p, err == nil
+}
+
+func (w Worktree) setPublished(p publication) error {
+	return atomic.WriteFile(w.registered(publishedFile), strings.NewReader(p.branch+" "+p.tip+" "+p.refused))
 }
 
 // publish leaves the step its objects until the last time, since the user's `git gc` does not know its stash or its
 // other branches.
-func (w Worktree) publish(ctx context.Context, last bool) error {
-	branch, published, private := w.published()
+func (w Worktree) publish(ctx context.Context, admit Admit, last bool) error {
+	published, private := w.published()
 	if !private {
 		return nil
 	}
@@ -56,7 +80,7 @@ func (w Worktree) publish(ctx context.Context, last bool) error {
 	}
 	defer root.Close()
 	// What names objects is read first, so that those are among the objects that follow.
-	tip := w.privateTip(ctx, root, branch)
+	tip := w.privateTip(ctx, root, published.branch)
 	state, err := w.changedState(root)
 	if err != nil {
 		return err
@@ -65,8 +89,8 @@ func (w Worktree) publish(ctx context.Context, last bool) error {
 	if err != nil {
 		return err
 	}
-	if tip != published && objectID.MatchString(tip) {
-		if err := w.publishTip(ctx, branch, tip); err != nil {
+	if tip != published.tip && objectID.MatchString(tip) {
+		if err := w.publishTip(ctx, published, tip, admit); err != nil {
 			return err
 		}
 	}
@@ -83,13 +107,20 @@ func (w Worktree) publish(ctx context.Context, last bool) error {
 	return nil
 }
 
-func (w Worktree) publishTip(ctx context.Context, branch, tip string) error {
-	clearDeadLock(w.lockOf(branch))
-	move := w.shared().command(ctx, "update-ref", "-m", "gate", heads+branch, tip)
+func (w Worktree) publishTip(ctx context.Context, p publication, tip string, admit Admit) error {
+	switch admitted, err := admit(tip); {
+	case err != nil, !admitted && tip == p.refused:
+		return err
+	case !admitted:
+		p.refused = tip
+		return w.setPublished(p)
+	}
+	clearDeadLock(w.lockOf(p.branch))
+	move := w.shared().command(ctx, "update-ref", "-m", "gate", heads+p.branch, tip)
 	if _, err := output(ctx, durably(withoutHooks(move))); err != nil {
 		return err
 	}
-	return atomic.WriteFile(w.registered(publishedFile), strings.NewReader(branch+" "+tip))
+	return w.setPublished(publication{branch: p.branch, tip: tip})
 }
 
 // A stateFile is one of [stateFiles] as the step has it. It has no time if it is gone.

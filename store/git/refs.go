@@ -47,6 +47,12 @@ func (r Repo) BranchNames(ctx context.Context) (names []string, err error) {
 	return names, nil
 }
 
+// RemoteTips lists the commits of all remotes' branches, as they were last fetched or pushed.
+func (r Repo) RemoteTips(ctx context.Context) ([]string, error) {
+	out, err := r.run(ctx, "for-each-ref", "--format=%(objectname)", remotes)
+	return strings.Fields(string(out)), err
+}
+
 // CheckedOutAt returns the worktree that has a branch checked out, or "".
 // As for git itself, so has one that is in the middle of rebasing or bisecting it.
 func (r Repo) CheckedOutAt(ctx context.Context, branch string) (string, error) {

@@ -126,13 +126,7 @@ func (w Worktree) Pack(ctx context.Context, head string, except, also []string) 
 	if err != nil {
 		return "", err
 	}
-	date, err := w.line(ctx, "log", "-1", "--no-show-signature", "--format=%cI", head)
-	if err != nil {
-		return "", err
-	}
-	commit := w.asAuthor(ctx, "commit-tree", "-p", head, "-m", "Work in progress", tree)
-	commit.Env = append(commit.Env, "GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date)
-	return trimmed(output(ctx, commit))
+	return w.commitWorkInProgress(ctx, tree, head, head)
 }
 
 // Unpack puts the worktree at head, with the files of another commit and no others.

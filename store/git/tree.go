@@ -28,6 +28,7 @@ const (
 // An Entry is a path of a tree, other than a directory.
 type Entry struct {
 	Path string
+	Mode string
 	Hash string
 	Kind EntryKind
 }
@@ -39,7 +40,7 @@ func (r Repo) Tree(ctx context.Context, commit string) ([]Entry, error) {
 	for i, line := range lines {
 		// <mode> SP <type> SP <hash> TAB <path>
 		head, path, _ := strings.Cut(line, "\t")
-		entries[i] = Entry{Path: path, Hash: head[strings.LastIndexByte(head, ' ')+1:]}
+		entries[i] = Entry{Path: path, Mode: head[:len("100644")], Hash: head[strings.LastIndexByte(head, ' ')+1:]}
 		if strings.HasPrefix(head, "120") {
 			entries[i].Kind = Symlink
 		} else if strings.HasPrefix(head, "160") {

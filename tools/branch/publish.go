@@ -76,6 +76,9 @@ func (s *Status) Publish(ctx context.Context, pub Publication) error {
 	bounded, cancel := context.WithTimeoutCause(ctx, publishTimeout, fault.New(fault.GitFailed,
 		"the push took more than %v, perhaps waiting for a passphrase; push %s yourself", publishTimeout, pub.Branch))
 	defer cancel()
+	if err := s.p.Scanner(pub.Env).RequirePushable(bounded, s.Commit); err != nil {
+		return err
+	}
 	if err := s.p.Repo.PushBranch(bounded, pub.Env, pub.RemoteName, pub.Branch, s.Commit, pub.Pushed); err != nil {
 		return err
 	}

@@ -62,6 +62,15 @@ type Spec struct {
 	Start string
 }
 
+// Given lists the commits that the step has been told to follow, now or before. They are no work of its own.
+func (s Spec) Given() []string {
+	commits := s.Target.Commits()
+	for _, target := range s.Earlier {
+		commits = append(commits, target.Commits()...)
+	}
+	return commits
+}
+
 // A Machine is where an execution runs, and has what is its own: agents, logins and settings.
 type Machine struct {
 	Pool     worktree.Pool
@@ -151,7 +160,7 @@ type extras struct {
 func (e extras) none() bool { return len(e.edited)+len(e.added) == 0 && !e.ignored }
 
 // Run carries out a Spec. The work is kept whatever happens.
-func Run(ctx context.Context, spec Spec, machine Machine, coordinator Coordinator) (_ Outcome, err error) {
+func Run(ctx context.Context, spec Spec, machine Machine, coordinator Coordinator) (outcome Outcome, err error) {
 	x := &execution{Spec: spec, Machine: machine, coordinator: coordinator, port: freePort(ctx)}
 	if spec.Task == Verify || spec.Task == Try {
 		return x.verify(ctx)
@@ -163,10 +172,18 @@ func Run(ctx context.Context, spec Spec, machine Machine, coordinator Coordinato
 	defer done()
 	defer x.watchCheckout(ctx)()
 	defer func() { x.explainFault(ctx, err) }()
-	defer x.stopAgent()
 	if err := x.prepare(ctx); err != nil {
 		return Outcome{}, err
 	}
+	defer func() {
+		x.stopAgent()
+		if err == nil && !outcome.Problem.Exists() {
+			return
+		}
+		if err := x.takeBackSecrets(context.WithoutCancel(ctx)); err != nil {
+			x.Log.Note("The step's branch was not searched for secrets: %v", err)
+		}
+	}()
 	if spec.Task == Work && !spec.Reviewing.Held || spec.Task == Prepare {
 		if err := x.preflight(ctx); err != nil {
 			return Outcome{}, err

@@ -89,20 +89,28 @@ func (x *execution) confine(ctx context.Context) (done func(), err error) {
 	if !x.tree.Sandbox.Holds() {
 		return func() {}, nil
 	}
-	dir := x.tree.Dir
-	publish := func(ctx context.Context) error { return x.Pool.Repo.Worktree(dir).Publish(context.WithoutCancel(ctx)) }
+	dir, lasting := x.tree.Dir, context.WithoutCancel(ctx)
+	admit := x.admitter(lasting)
+	publish := func(checked string) error {
+		return x.Pool.Repo.Worktree(dir).PublishIf(lasting, func(tip string) (bool, error) {
+			if tip == checked {
+				return true, nil
+			}
+			return admit(tip)
+		})
+	}
 	x.coordinator = publishing{x.coordinator, publish}
 	ctx, stop := context.WithCancel(ctx)
 	var timer sync.WaitGroup
 	timer.Go(func() {
 		for proc.Sleep(ctx, publishInterval) {
-			_ = publish(ctx) // it is tried again, and fails the run when the coordinator must see the commit
+			_ = publish("") // it is tried again, and fails the run when the coordinator must see the commit
 		}
 	})
 	return func() {
 		stop()
 		timer.Wait()
-		if err := x.Pool.Repo.Worktree(dir).Reclaim(context.WithoutCancel(ctx)); err != nil {
+		if err := x.Pool.Repo.Worktree(dir).Reclaim(lasting); err != nil {
 			x.Log.Note("The step's branch lacks the last commits of its worktree: %v", err)
 		}
 	}, nil
@@ -111,18 +119,19 @@ func (x *execution) confine(ctx context.Context) (done func(), err error) {
 // A publishing coordinator finds in the repository whatever it is told of.
 type publishing struct {
 	Coordinator
-	publish func(context.Context) error
+	// publish takes the commit, if any, that is known to have no secret.
+	publish func(checked string) error
 }
 
 func (p publishing) Report(ctx context.Context, report Report) error {
-	if err := p.publish(ctx); err != nil {
+	if err := p.publish(report.Checking); err != nil {
 		return err
 	}
 	return p.Coordinator.Report(ctx, report)
 }
 
 func (p publishing) Call(ctx context.Context, tool string, arguments json.RawMessage) (json.RawMessage, error) {
-	if err := p.publish(ctx); err != nil {
+	if err := p.publish(""); err != nil {
 		return nil, err
 	}
 	return p.Coordinator.Call(ctx, tool, arguments)

@@ -3,31 +3,19 @@ package execute
 import (
 	"context"
 	"fmt"
-	"os"
+	"maps"
+	"slices"
 	"strings"
 
 	"gate/domain/prompt"
 	"gate/domain/secret"
 	"gate/domain/text"
 	"gate/store/git"
-	"gate/tools/worktree"
+	"gate/tools/leak"
 )
 
-// maxSecretsNamed is as many as are worth telling the agent of at once.
-const maxSecretsNamed = 20
-
-// masker knows the secrets that a step can see.
-func (m *Machine) masker() secret.Masker {
-	entries := os.Environ()
-	for _, provider := range m.Config.Providers {
-		for name, value := range provider.Env {
-			entries = append(entries, name+"="+value)
-		}
-	}
-	for name, value := range m.Settings.Env {
-		entries = append(entries, name+"="+value)
-	}
-	return secret.NewMasker(entries, worktree.SecretFiles(m.Pool.Checkout, m.Settings.Copy)...)
+func (x *execution) scanner(repo git.Repo) leak.Scanner {
+	return leak.Scanner{Repo: repo, Masker: x.Log.Masker}
 }
 
 // adoptCommit makes the commit at HEAD the step's, unless it adds a secret. It is then taken back,
@@ -37,54 +25,65 @@ func (x *execution) adoptCommit(ctx context.Context, parents []string) (problem 
 	if err != nil {
 		return problem, err
 	}
-	leaks, disowned, err := x.secretsIn(ctx, head, parents)
+	found, err := x.scanner(x.tree.Repo).Scan(ctx, head, parents...)
 	switch {
 	case err != nil:
 		return problem, err
-	case len(leaks) > 0:
+	case len(found.Leaks) > 0:
 		problem.Rejection = fmt.Sprintf("It would put a secret in the repository's history:\n%s\n"+
 			"Take each out, and read it from the environment or use a placeholder. "+
 			"If a token is made up, put %s in a comment on its line.",
-			strings.Join(leaks, "\n"), secret.AllowMark)
+			strings.Join(leak.Describe(found.Leaks), "\n"), secret.AllowMark)
 		x.Log.Note("%s", problem.Rejection)
 		return problem, x.tree.Uncommit(ctx, head, parents)
 	}
 	x.Commit = head
-	if len(disowned) == 0 {
+	if len(found.Disowned) == 0 {
 		return problem, nil
 	}
 	return problem, x.doubt(ctx, "See that what looks like a secret is made up, "+
-		"as its line says: "+text.List(disowned, 5)+".")
+		"as its line says: "+text.List(leak.Describe(found.Disowned), 5)+".")
 }
 
-// secretsIn says where a commit has a secret that none of its parents has. Those that their author calls made up come
-// apart.
-func (x *execution) secretsIn(
-	ctx context.Context, commit string, parents []string,
-) (leaks, disowned []string, err error) {
-	var found []secret.Finding
-	err = x.tree.Additions(ctx, parents[0], commit, func(added git.Addition) {
-		// Without its NULs, a secret in UTF-16 is found too.
-		for _, f := range x.Log.Find(added.Path, strings.ReplaceAll(added.Text, "\x00", "")) {
-			f.What = x.Log.Mask(fmt.Sprintf("%s:%d has %s", text.Line(added.Path), added.Line+f.Line, f.What))
-			found = append(found, f)
+// admitter returns the test of whether an agent's own commits may show on the step's branch, from where the user's
+// `git push --all` would take them. It is asked about a tip that it has refused each second.
+func (x *execution) admitter(ctx context.Context) git.Admit {
+	given, refused := x.Given(), ""
+	return func(tip string) (bool, error) {
+		if tip == refused {
+			return false, nil
 		}
-	})
-	old := map[string]bool{}
-	for _, f := range found {
-		if _, asked := old[f.Value]; !asked && err == nil {
-			old[f.Value], err = x.tree.Holds(ctx, parents, f.Value)
+		branches, err := x.Pool.Repo.Branches(ctx)
+		if err != nil {
+			return false, err
 		}
-		switch {
-		case old[f.Value]:
-		case f.Disowned:
-			disowned = append(disowned, f.What)
-		default:
-			leaks = append(leaks, f.What)
+		found, err := x.scanner(x.Pool.Repo).Scan(ctx, tip, slices.AppendSeq(slices.Clip(given), maps.Values(branches))...)
+		if len(found.Leaks) > 0 {
+			refused = tip
 		}
-		if len(leaks) == maxSecretsNamed {
-			break
-		}
+		return tip != refused, err
 	}
-	return leaks, disowned, err
+}
+
+// takeBackSecrets undoes an agent's own commits if they have a secret, when Gate has made none in their place.
+// Their changes stay in the worktree.
+func (x *execution) takeBackSecrets(ctx context.Context) error {
+	head, err := x.tree.Tip(ctx, x.Branch)
+	if err != nil || head == "" || head == x.Commit || head == x.Target.Base {
+		return err
+	}
+	parents, err := x.parents(ctx, head)
+	if err != nil {
+		return err
+	}
+	found, err := x.scanner(x.tree.Repo).Scan(ctx, head, parents...)
+	if err != nil || len(found.Leaks) == 0 {
+		return err
+	}
+	if _, err := x.checkout(ctx); err != nil { // which returns to the step's branch
+		return err
+	}
+	x.Log.Note("The agent's commits are taken back, and their changes kept, since %s.",
+		text.List(leak.Describe(found.Leaks), 3))
+	return x.tree.Uncommit(ctx, head, parents)
 }

@@ -13,6 +13,7 @@ import (
 	"gate/domain/run"
 	"gate/domain/secret"
 	"gate/domain/text"
+	"gate/tools/leak"
 )
 
 // maxToolTextBytes bounds what the transcript keeps of one tool call or result.
@@ -48,7 +49,8 @@ func (m *Machine) OpenTranscript(jobID string) error {
 
 // LogTo gives the machine a Log that is written to w, and closes it.
 func (m *Machine) LogTo(w io.WriteCloser) {
-	m.Log = &Transcript{Masker: m.masker(), file: w, room: m.Config.Limits.TranscriptBytes}
+	masker := leak.Masker(os.Environ(), m.Config, m.Settings, m.Pool.Checkout)
+	m.Log = &Transcript{Masker: masker, file: w, room: m.Config.Limits.TranscriptBytes}
 	m.Log.speech.Take = m.Log.writeLine
 }
 

@@ -2,7 +2,6 @@ package grounding
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,10 +11,9 @@ import (
 	"gate/domain/exclude"
 	"gate/domain/fault"
 	"gate/domain/secret"
-	"gate/domain/text"
 	"gate/domain/timeline"
-	"gate/store/git"
 	"gate/store/state"
+	"gate/tools/leak"
 	"gate/tools/project"
 )
 
@@ -26,7 +24,8 @@ const (
 )
 
 // Snapshot commits a checkout's work aside, and gives the provenance its commit and what that holds or leaves out.
-func Snapshot(ctx context.Context, repo git.Repo) (p timeline.Provenance, err error) {
+func Snapshot(ctx context.Context, of *project.Project) (p timeline.Provenance, err error) {
+	repo := of.Repo
 	operation, err := repo.Unfinished(ctx)
 	if err != nil {
 		return p, err
@@ -57,7 +56,7 @@ func Snapshot(ctx context.Context, repo git.Repo) (p timeline.Provenance, err er
 	if err != nil || p.Commit == now.Head {
 		return p, err
 	}
-	if err := requireNoSecret(ctx, repo, now.Head, p.Commit); err != nil {
+	if err := requireNoSecret(ctx, of.Scanner(os.Environ()), now.Head, p.Commit); err != nil {
 		return p, err
 	}
 	p.Uncommitted.Head = now.Head
@@ -83,30 +82,13 @@ func requireSmall(top string, paths []string) error {
 }
 
 // requireNoSecret keeps a key that was pasted in for a moment off a branch that may be pushed.
-func requireNoSecret(ctx context.Context, repo git.Repo, head, commit string) error {
-	masker := secret.NewMasker(os.Environ())
-	places := map[string]string{} // by secret
-	err := repo.Additions(ctx, head, commit, func(added git.Addition) {
-		for _, found := range masker.Find(added.Path, added.Text) {
-			if !found.Disowned {
-				places[found.Value] = fmt.Sprintf("%s:%d", text.Line(added.Path), added.Line+found.Line)
-			}
-		}
-	})
-	if err != nil {
+func requireNoSecret(ctx context.Context, scanner leak.Scanner, head, commit string) error {
+	found, err := scanner.Scan(ctx, commit, head)
+	if err != nil || len(found.Leaks) == 0 {
 		return err
 	}
-	for value, place := range places {
-		old, err := repo.Holds(ctx, []string{head}, value)
-		if err != nil {
-			return err
-		}
-		if !old {
-			return fault.New(fault.Forbidden, "%s has what looks like a secret, which the plan's branch would keep; "+
-				"take it out, or put %s in a comment on its line if it is made up", place, secret.AllowMark)
-		}
-	}
-	return nil
+	return fault.New(fault.Forbidden, "%s, and the plan's branch would keep that secret; "+
+		"take it out, or put %s in a comment on its line if it is made up", found.Leaks[0], secret.AllowMark)
 }
 
 // dirtyFindings spares an amendment or an expansion the files whose changes its branch started from.

@@ -11,11 +11,13 @@ import (
 	"gate/domain/config"
 	"gate/domain/fault"
 	"gate/domain/run"
+	"gate/domain/text"
 	"gate/domain/timeline"
 	"gate/store/proc"
 	"gate/store/state"
 	"gate/tools/engine"
 	"gate/tools/execute"
+	"gate/tools/leak"
 	"gate/tools/project"
 	"gate/tools/remote"
 	"gate/tools/worktree"
@@ -172,7 +174,10 @@ func (j *remoteJob) dispatch(ctx context.Context) error {
 		return err
 	}
 	spec.StoppedInChecks = false
-	work, err := j.p.Repo.Tip(ctx, spec.Branch)
+	if err := j.scanner().RequirePushable(ctx, spec.Target.Commits()...); err != nil {
+		return err
+	}
+	work, err := j.maskedWork(ctx, spec)
 	if err != nil {
 		return err
 	}
@@ -191,6 +196,28 @@ func (j *remoteJob) dispatch(ctx context.Context) error {
 	j.log.Note("Sent to the queue %q.", j.run.Queue)
 	j.row.Sent, j.pushed = true, spec.Target
 	return j.save(context.WithoutCancel(ctx))
+}
+
+func (j *remoteJob) scanner() leak.Scanner {
+	return leak.Scanner{Repo: j.p.Repo, Masker: j.log.Masker}
+}
+
+// maskedWork returns the work that earlier attempts have left on the step's branch, if any, once it has no secret.
+func (j *remoteJob) maskedWork(ctx context.Context, spec execute.Spec) (string, error) {
+	work, err := j.p.Repo.Tip(ctx, spec.Branch)
+	if err != nil || work == "" {
+		return "", err
+	}
+	masked, leaks, err := j.scanner().Masked(ctx, work, spec.Given()...)
+	if err != nil || masked == work {
+		return masked, err
+	}
+	if err := j.p.Repo.Keep(ctx, work); err != nil {
+		return "", err
+	}
+	j.log.Note("The work goes to the runner with its secrets masked, since %s. It is kept as it was in the commit %.12s.",
+		text.List(leak.Describe(leaks), 3), work)
+	return masked, j.adopt(ctx, masked)
 }
 
 func (j *remoteJob) save(ctx context.Context) error {

@@ -185,6 +185,9 @@ func (j *remoteJob) pushTarget(ctx context.Context) (*run.Target, error) {
 	if err != nil || target.Same(j.pushed) {
 		return &target, err
 	}
+	if err := j.scanner().RequirePushable(ctx, target.Commits()...); err != nil {
+		return nil, err
+	}
 	if err := j.retry(ctx, func() error { return j.refs.Push(ctx, 0, "", target.Commits()...) }); err != nil {
 		return nil, err
 	}

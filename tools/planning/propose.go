@@ -101,7 +101,7 @@ func ground(ctx context.Context, c *tool.Command, r *timeline.Request, in propos
 			return fault.New(fault.InvalidArgument,
 				"a capsule is of a commit; leave out capsuleId, or pass uncommitted: false")
 		}
-		if p, err = grounding.Snapshot(ctx, c.Repo); err != nil {
+		if p, err = grounding.Snapshot(ctx, c.Project); err != nil {
 			return err
 		}
 	}

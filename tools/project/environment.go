@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"gate/store/proc"
+	"gate/tools/leak"
 )
 
 // WorkerVariable marks a job's worker, as agent.RunVariable does all that the worker starts.
@@ -65,6 +66,11 @@ func (h *Host) StartWorker(ctx context.Context, jobID string, lock *proc.Lock, p
 		return errors.New("the environment of its project is no longer known")
 	}
 	return h.Launcher.StartWorker(jobID, env, lock)
+}
+
+// Scanner returns one for the secrets that the project's steps can see, when they start in an environment.
+func (p *Project) Scanner(env []string) leak.Scanner {
+	return leak.Scanner{Repo: p.Repo, Masker: leak.Masker(env, p.Config, p.Settings(), p.Root)}
 }
 
 // Environ returns the environment of a client of the project, preferably one that was

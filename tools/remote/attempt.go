@@ -44,11 +44,14 @@ type attempt struct {
 	pushing  sync.Mutex
 	work     string          // as last pushed
 	pushed   map[string]bool // the commits that have refs of their own
+	masking  sync.Mutex
+	given    []string          // the commits that came from the remote
+	masks    map[string]string // for each commit that was scanned, the one to push in its place
 }
 
 // Step carries out the assignment that a runner writes to input, and writes how it ended to output.
 func Step(ctx context.Context, data home.Dir, input io.Reader, output io.Writer) error {
-	a := &attempt{pushed: map[string]bool{}}
+	a := &attempt{pushed: map[string]bool{}, masks: map[string]string{}}
 	if err := json.NewDecoder(input).Decode(&a.stepInput); err != nil {
 		return fault.New(fault.InvalidArgument,
 			"this command is started by `gate runner`, not by hand; see `gate --help`")

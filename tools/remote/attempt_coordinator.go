@@ -96,19 +96,30 @@ func (a *attempt) Call(ctx context.Context, tool string, arguments json.RawMessa
 		}
 	}
 	call := Call{Tool: tool}
-	now, files, err := a.pack(ctx, also...)
-	if err == nil {
-		call.Head, call.Files = now.Head, files
-		call.Arguments, err = json.Marshal(named)
+	var err error
+	if call.Arguments, err = json.Marshal(named); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = a.push(ctx, "", files)
-	}
-	if err != nil {
+	if call.Head, call.Files, err = a.pushSnapshot(ctx, also); err != nil {
 		return nil, err
 	}
 	reply, err := a.mailbox.request(ctx, Request{Call: &call}, callTimeout)
 	return reply.Result, err
+}
+
+// pushSnapshot sends the worktree's head, and a commit that also has what is not committed.
+func (a *attempt) pushSnapshot(ctx context.Context, also []string) (head, files string, err error) {
+	now, files, err := a.pack(ctx, also...)
+	if err != nil {
+		return "", "", err
+	}
+	if head, err = a.masked(ctx, now.Head); err != nil {
+		return "", "", err
+	}
+	if files, err = a.masked(ctx, files); err != nil {
+		return "", "", err
+	}
+	return head, files, a.push(ctx, "", head, files)
 }
 
 // artifact returns the path, from the top of the worktree, of a file that the agent submits.

@@ -12,6 +12,7 @@ import (
 	"gate/store/git"
 	"gate/store/home"
 	"gate/store/proc"
+	"gate/tools/leak"
 	"gate/tools/worktree"
 )
 
@@ -56,10 +57,14 @@ func (a *attempt) fetch(ctx context.Context) (wanted bool, err error) {
 	if a.work, wanted, err = a.refs.Fetched(ctx); err != nil || !wanted {
 		return false, err
 	}
+	a.given = append(a.spec.Given(), a.work)
 	return true, pool.Repo.SetRefs(ctx, map[string]string{warmRef: a.spec.Target.Base})
 }
 
 func (a *attempt) obtain(ctx context.Context, target run.Target) error {
+	a.masking.Lock()
+	a.given = append(a.given, target.Commits()...)
+	a.masking.Unlock()
 	return a.retry(ctx, func() error { return a.refs.Obtain(ctx, target.Commits()...) })
 }
 
@@ -139,6 +144,21 @@ func (a *attempt) latest(ctx context.Context) (string, error) {
 	return tree.Tip(ctx, a.spec.Branch)
 }
 
+// masked returns what may be pushed of a commit of unfinished work: the commit itself, unless it brings a secret.
+func (a *attempt) masked(ctx context.Context, commit string) (string, error) {
+	a.masking.Lock()
+	defer a.masking.Unlock()
+	if masked, known := a.masks[commit]; known || commit == "" {
+		return masked, nil
+	}
+	scanner := leak.Scanner{Repo: a.machine.Pool.Repo, Masker: a.machine.Log.Masker}
+	masked, _, err := scanner.Masked(ctx, commit, a.given...)
+	if err == nil {
+		a.masks[commit] = masked
+	}
+	return masked, err
+}
+
 // push sends the work, unless it is empty, and commits that a message will name. It leaves out what the remote has.
 func (a *attempt) push(ctx context.Context, work string, commits ...string) error {
 	a.pushing.Lock()
@@ -169,7 +189,11 @@ func (a *attempt) push(ctx context.Context, work string, commits ...string) erro
 
 // checkpoint pushes what the agent has done so far. If it fails, the next one makes up for it.
 func (a *attempt) checkpoint(ctx context.Context) {
-	if work, err := a.latest(ctx); err == nil {
+	work, err := a.latest(ctx)
+	if err == nil {
+		work, err = a.masked(ctx, work)
+	}
+	if err == nil {
 		_ = a.push(ctx, work)
 	}
 }
@@ -180,13 +204,20 @@ func (a *attempt) keep(ctx context.Context) error {
 	if a.restored {
 		work, _ = a.latest(ctx) // the execution has reported what is wrong with its worktree
 	}
+	masked, err := a.masked(ctx, work)
+	dir := a.machine.Pool.Of(a.spec.Step.ID).Dir
+	if err != nil {
+		a.machine.Log.Note("The latest work stays in %s on this runner: %s", dir, messageOf(err))
+	} else if masked != work {
+		a.machine.Log.Note("The work leaves this runner with its secrets masked. It is kept as it was in %s.", dir)
+	}
 	// The result names the commit, so it needs a ref that no other attempt moves.
-	if kept := cmp.Or(work, a.work); kept != "" {
+	if kept := cmp.Or(masked, a.work); kept != "" {
 		if err := a.retry(ctx, func() error { return a.push(ctx, kept, kept) }); err != nil {
 			return err
 		}
 	}
-	if work == "" {
+	if work == "" || masked != work {
 		return nil
 	}
 	tree := a.machine.Pool.Of(a.spec.Step.ID)
