@@ -140,7 +140,7 @@ func theAgentReachesHome(t *testing.T, temporal *server) {
 	s.Accept("Accept", look)
 	s.Script(script.Script{"S1": {
 		{Ask: &script.Permission{Kind: "execute", Command: "make shot"}, Shell: fmt.Sprintf(`
-			echo 'def fresh_name(): pass' > a.py; git add a.py; git -c user.name=A -c user.email=a@example.com commit -qm Add
+			echo 'def fresh_name(): print(1)' > a.py; git add a.py; git -c user.name=A -c user.email=a@example.com commit -qm Add
 			mkdir __pycache__; echo a picture > __pycache__/shot.txt
 			%[1]q call memory_search '{"query": "fresh_name"}' > %[2]q/found 2>&1
 			%[1]q call gate_submit_evidence '{"gateId": "%[3]s", "artifact": "'$PWD'/__pycache__/shot.txt", "idempotencyKey": "key-of-shot"}' >> %[2]q/found 2>&1`,
