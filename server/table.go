@@ -34,8 +34,8 @@ type Selection struct {
 	Channel string
 }
 
-// allowedInRun is the one change that an agent may make while Gate runs it.
-const allowedInRun = "gate_submit_evidence"
+// allowedInRun are the only changes that an agent may make while Gate runs it.
+var allowedInRun = []string{"gate_submit_evidence", execute.AskTool}
 
 // StepToolset is what an agent that Gate runs is offered, unless it asks for others.
 const StepToolset = "step"
@@ -48,10 +48,9 @@ var shortLists = map[string][]string{
 		"timeline_draft", "planning_get", "plan_amend", "plan_finish",
 		"timeline_get", "step_start", "step_claim", "step_submit", "run_get",
 	},
-	StepToolset: {
+	StepToolset: append([]string{
 		"memory_search", "memory_grep", "memory_read", "memory_references", "memory_history", "memory_impact",
-		allowedInRun,
-	},
+	}, allowedInRun...),
 }
 
 // Tools is the part of the table that a caller may use.
@@ -89,7 +88,10 @@ func (s Selection) allows(t tool.Tool) bool {
 	if t.ReadOnly {
 		return true
 	}
-	return !s.ReadOnly && (!s.InRun || t.Name == allowedInRun)
+	if s.InRun {
+		return !s.ReadOnly && slices.Contains(allowedInRun, t.Name)
+	}
+	return !s.ReadOnly && t.Name != execute.AskTool // any other agent has its user at hand
 }
 
 // route sends a tool's calls to the channel, if there is one.

@@ -3,6 +3,7 @@ package config
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 // Config is the whole of config.toml.
 type Config struct {
 	Provider    string              `toml:"provider"`
+	Fallback    []string            `toml:"fallback"`
 	Reviewer    string              `toml:"reviewer"`
 	Permissions agent.Permissions   `toml:"permissions"`
 	Sandbox     agent.Sandbox       `toml:"sandbox"`
@@ -41,6 +43,7 @@ type Provider struct {
 // A Project overrides settings for one repository.
 type Project struct {
 	Provider    string            `toml:"provider"`
+	Fallback    []string          `toml:"fallback"`
 	Reviewer    string            `toml:"reviewer"`
 	Permissions agent.Permissions `toml:"permissions"`
 	Sandbox     agent.Sandbox     `toml:"sandbox"`
@@ -97,6 +100,15 @@ func Default() Config {
 			CostUSD: 5, Prompts: 12, Repairs: 3, Attempts: 5, TranscriptBytes: 8 << 20,
 		},
 	}
+}
+
+// FallbackOf returns the agents that take over a project's steps at a usage limit. Its own list, even if empty, wins.
+func (c Config) FallbackOf(project Project) []string {
+	names := project.Fallback
+	if names == nil {
+		names = c.Fallback
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" })
 }
 
 // NoReviewer, as the value of reviewer, has nobody review.

@@ -65,6 +65,9 @@ type Brief struct {
 	Capsule  string
 	ByCaller bool // the caller works through step_claim
 	Resumed  bool // the agent remembers the earlier attempts
+	// TakesOver says that another agent began this attempt.
+	TakesOver bool
+	Answers   []run.Question // that the human has given about the step
 	// CannotRun says, by command, why some of the project's checks do not start.
 	CannotRun map[string]string
 }
@@ -97,6 +100,9 @@ func (b Brief) String() string {
 	return text.Head(render("brief.tmpl",
 		b), maxClaimBytes) + "\nThis brief is cut. timeline_get with a limit has all of the step's files and checks.\n"
 }
+
+// Answers tells an agent how its questions were settled.
+func Answers(questions []run.Question) string { return render("answers.tmpl", questions) }
 
 // PullRequest returns the body of a pull request, in Markdown.
 func PullRequest(summary run.Summary) string { return render("pullrequest.tmpl", summary) }

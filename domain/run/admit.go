@@ -1,6 +1,11 @@
 package run
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"gate/domain/agent"
+)
 
 // MaxHolds bounds how often a usage limit sends one run back to the queue.
 const MaxHolds = 24
@@ -29,6 +34,17 @@ func (c *Capacity) Room(queue string) int {
 		return c.Remote
 	}
 	return c.Local
+}
+
+// AgentFor chooses among the agents that may do a run's step. The one that has the run keeps it, unless it is held
+// and another is not.
+func (c *Capacity) AgentFor(r *Run, agents []agent.Profile) string {
+	free := slices.DeleteFunc(slices.Clone(agents), func(p agent.Profile) bool { return c.Held[p.Name] || p.Name == "" })
+	keeps := slices.ContainsFunc(free, func(p agent.Profile) bool { return p.Name == r.Provider })
+	if keeps || len(free) == 0 || r.HeldReviewer != "" {
+		return r.Provider
+	}
+	return free[0].Name
 }
 
 // Admit reports whether a run may have a worker now, and takes a place for it.

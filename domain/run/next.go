@@ -87,6 +87,8 @@ type Event struct {
 	Until   time.Time // of a HandOver or a Hold
 	// Reviewer is the agent that has met the limit of a Hold, if that is not the author.
 	Reviewer string
+	// Agent is the one that a Start gives the work to, if that is not settled.
+	Agent string
 }
 
 // An Effect is something that must be stored together with a run's new phase.
@@ -127,6 +129,10 @@ func Next(r Run, e Event) (Run, []Effect, error) {
 // take keeps what the event brings.
 func (r *Run) take(e Event, from Phase) []Effect {
 	switch e.Verb {
+	case Start:
+		if e.Agent != "" && e.Agent != r.Provider {
+			r.changeAgent(e.Agent)
+		}
 	case HandOver:
 		r.Brief, r.ExpiresAt = e.Text, e.Until
 	case Submit:
@@ -170,4 +176,13 @@ func (r *Run) take(e Event, from Phase) []Effect {
 		r.Error = e.Text
 	}
 	return nil
+}
+
+// changeAgent keeps the work and what it has cost. A session is of use only to the agent that began it.
+func (r *Run) changeAgent(name string) {
+	if r.Holds > 0 {
+		r.TakenFrom = r.Provider
+	}
+	r.Notices = Remark(r.Notices, name+" took the step over from "+r.Provider+".")
+	r.Provider, r.SessionID = name, ""
 }

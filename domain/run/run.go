@@ -56,6 +56,8 @@ type Run struct {
 	Prompts   int         `json:"prompts,omitempty"`
 	Repairs   int         `json:"repairs,omitempty"`
 	Holds     int         `json:"holds,omitempty"` // times that a usage limit sent it back to the queue
+	// TakenFrom is the agent that had begun the run, until it met its usage limit.
+	TakenFrom string `json:"takenFrom,omitempty"`
 	// HeldReviewer is the agent whose usage limit it waits for, if that is its reviewer and not its author.
 	HeldReviewer string `json:"heldReviewer,omitempty"`
 
@@ -157,25 +159,3 @@ func Remark(remarks []string, more ...string) []string {
 	}
 	return remarks
 }
-
-// A Question is a request for permission that is held for the human.
-type Question struct {
-	ID        string    `json:"id"`
-	ProjectID string    `json:"projectId"`
-	RunID     string    `json:"runId"`
-	Title     string    `json:"title"`
-	Command   string    `json:"command,omitempty"`
-	Vague     bool      `json:"vague,omitempty"` // the agent has only described what it would do
-	ExpiresAt time.Time `json:"expiresAt"`
-	Answer    Answer    `json:"answer,omitempty"`
-}
-
-// An Answer settles a Question.
-type Answer string
-
-// The answers.
-const (
-	Allowed Answer = "allowed"
-	Denied  Answer = "denied"
-	Expired Answer = "expired"
-)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"gate/domain/agent"
 	"gate/domain/fault"
 	"gate/domain/text"
 )
@@ -30,6 +31,7 @@ type Edit struct {
 	ChangesTests *[]string `json:"changesTests,omitempty"`
 
 	Criteria *[]Criterion `json:"criteria,omitempty"`
+	Choice
 }
 
 // A Change is what an amendment does to one node. An added one has no Before, and a dropped one no After.
@@ -164,6 +166,7 @@ func (m *amender) edit(edits []Edit) {
 		if e.Criteria != nil {
 			n.Criteria = m.criteria(n.Key, *e.Criteria)
 		}
+		n.Choice = m.choice(n.Key, e.Choice).Within(n.Choice)
 		if e.Gates != nil {
 			n.Gates = keepIDs(m.checks(n.Key, *e.Gates), before.Gates)
 		}
@@ -214,7 +217,7 @@ func sameDefinition(a, b *Node) bool {
 		// A stored node has no empty lists.
 		n.Files, n.ChangesTests, n.DependsOn, n.Gates = append(Scope(nil), n.Files...), append(Scope(nil), n.ChangesTests...),
 			append([]string(nil), n.DependsOn...), append([]Check(nil), n.Gates...)
-		n.Criteria = append([]Criterion(nil), n.Criteria...)
+		n.Criteria, n.Agent = append([]Criterion(nil), n.Criteria...), agent.Profile{}
 		return n
 	}
 	return reflect.DeepEqual(define(*a), define(*b))

@@ -136,7 +136,7 @@ func (d *drafter) declare(plan Plan) {
 			step := d.node(stepKind, s.Key, s.Title, s.Description, slices.Concat(s.DependsOn, inherited))
 			step.MilestoneID, step.Files, step.Gates = milestone.ID, d.scope(step.Key, s.Files), d.checks(step.Key, s.Gates)
 			step.Expect, step.ChangesTests = s.Expect, d.scope(step.Key, s.ChangesTests)
-			step.Criteria = d.criteria(step.Key, s.Criteria)
+			step.Criteria, step.Choice = d.criteria(step.Key, s.Criteria), d.choice(step.Key, s.Choice)
 			d.nodes = append(d.nodes, step)
 			d.name(step.Key, []string{step.ID})
 			if d.target.MilestoneID != "" {

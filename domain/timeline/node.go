@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"gate/domain/agent"
 )
 
 // A Status is how far a step or milestone has come.
@@ -40,6 +42,9 @@ type Node struct {
 	ChangesTests Scope  `json:"changesTests,omitempty"`
 
 	Criteria []Criterion `json:"criteria,omitempty"`
+	Choice
+	// Agent is what the page showed for its Choice, if it has one. [Request.AgentOf] has the plan's otherwise.
+	Agent agent.Profile `json:"agent,omitzero"`
 	// ProjectChecks are those of the project that the human accepted for it. [Node.Checks] lists them with its own.
 	ProjectChecks []Check `json:"projectChecks,omitempty"`
 	// Finishing marks a step that Gate added because the final check did not pass.

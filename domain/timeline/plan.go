@@ -30,6 +30,7 @@ type Step struct {
 	ChangesTests []string `json:"changesTests,omitempty" jsonschema_description:"Tests whose expectations may change."`
 
 	Criteria []Criterion `json:"criteria,omitempty"`
+	Choice
 }
 
 // Expect says whether a step is meant to change behaviour.

@@ -82,6 +82,8 @@ type Request struct {
 	ReplacedBy string `json:"replacedBy,omitempty"`
 
 	Agent agent.Profile `json:"agent"` // as the page showed it; no name if there was none
+	// Fallback are the agents that take a step over at a usage limit, as the page showed them.
+	Fallback []agent.Profile `json:"fallback,omitempty"`
 	// Sandbox is the mode that was shown at acceptance, and the least that its steps get.
 	Sandbox agent.Sandbox `json:"sandbox,omitempty"`
 	// Unreviewed says that the human did without a reviewer for it.

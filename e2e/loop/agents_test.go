@@ -18,10 +18,12 @@ func asking(kind, command, path, key string) []script.Turn {
 	return []script.Turn{{Ask: &script.Permission{Kind: kind, Command: command, Path: path}, Shell: "echo 1 > " + key}}
 }
 
-func (s scene) heldPermission(command string) (link string) {
-	s.UntilRecorded("a held permission", func() bool {
+func (s scene) heldPermission(command string) string { return s.held("held_permission", command) }
+
+func (s scene) held(kind, words string) (link string) {
+	s.UntilRecorded(kind, func() bool {
 		for _, item := range gatetest.Call[board.InboxResult](s.Client, "inbox_list", nil).Items {
-			if item.Kind == "held_permission" && item.Detail == command {
+			if item.Kind == kind && (item.Detail == words || item.Title == words) {
 				link = item.ReviewURL
 			}
 		}

@@ -169,9 +169,9 @@ func TestSelectionsNarrowTheTable(t *testing.T) {
 	}
 
 	u.Env = append(u.Env, "GATE_RUN=run_some")
-	reads = append(reads, "gate_submit_evidence")
+	reads = append(reads, "gate_submit_evidence", "gate_ask")
 	slices.Sort(reads)
-	equal(t, "in a run", names(u.Connect()), "gate_submit_evidence memory_grep memory_history memory_impact memory_read memory_references memory_search")
+	equal(t, "in a run", names(u.Connect()), "gate_ask gate_submit_evidence memory_grep memory_history memory_impact memory_read memory_references memory_search")
 	equal(t, "in a run that asks for all", names(u.Connect("--toolsets", "memory,planning,runs,board")), strings.Join(reads, " "))
 	_, stderr, _ := u.Try("call", "issue_create", `{"title": "A"}`)
 	gatetest.Contains(t, stderr, "FORBIDDEN: issue_create")

@@ -19,7 +19,8 @@ const manualHead = `# Tools
 Each tool can be called over MCP, over [HTTP](http.md), or with 'gate call TOOL JSON'.
 'gate mcp --toolsets memory,board' offers some of the toolsets below, and '--read-only' only the tools that read.
 '--toolsets core' offers [the whole loop in a few tools](#core).
-An agent that Gate itself runs is offered ['step'](#step), and may call only the tools that read and 'gate_submit_evidence'.
+An agent that Gate itself runs is offered ['step'](#step), and may call only the tools that read, 'gate_submit_evidence'
+and 'gate_ask', which no other agent is offered.
 
 ## What all tools share
 
@@ -53,7 +54,7 @@ func TestManualIsCurrent(t *testing.T) {
 	var manual strings.Builder
 	fmt.Fprintf(&manual, strings.ReplaceAll(manualHead, "'", "`"), server.MaxMessageBytes>>20, tool.MaxArgumentBytes>>20, schema.MaxTextLength)
 	for _, name := range []string{"core", server.StepToolset} {
-		tools, err := server.Select(server.Selection{Toolsets: []string{name}})
+		tools, err := server.Select(server.Selection{Toolsets: []string{name}, InRun: name == server.StepToolset})
 		check(t, err)
 		fmt.Fprintf(&manual, "\n## %s\n\nA choice from the toolsets below: `%s`.\n", name, strings.Join(tools.Names(), "`, `"))
 	}

@@ -145,6 +145,7 @@ func theAgentReachesHome(t *testing.T, temporal *server) {
 			%[1]q call memory_search '{"query": "fresh_name"}' > %[2]q/found 2>&1
 			%[1]q call gate_submit_evidence '{"gateId": "%[3]s", "artifact": "'$PWD'/__pycache__/shot.txt", "idempotencyKey": "key-of-shot"}' >> %[2]q/found 2>&1`,
 			s.Exe, s.Folder, s.Step("S1").Gates[0].ID)},
+		{Shell: fmt.Sprintf(`%q call gate_ask '{"question": "How?", "options": ["Softly"], "waitSeconds": 0}'`, s.Exe)},
 		{Shell: "echo '# again' >> a.py"},
 	}})
 	s.Client.Do("step_start", nil)
@@ -161,8 +162,11 @@ func theAgentReachesHome(t *testing.T, temporal *server) {
 	contains(t, s.Human().Read(r.ReviewURL), "fresh_name", "one, on the queue")
 
 	s.Human().Press(r.ReviewURL, "Request changes", "Say it again")
+	gatetest.Until(t, "gate_ask", func() bool { return strings.Contains(s.Run("S1").Next, "How?") })
+	s.Human().Press(s.Run("S1").ReviewURL, "Softly", "")
 	r = s.Reach("S1", timeline.Review)
 	contains(t, s.Prompt("S1", 1), "Say it again")
+	contains(t, s.Prompt("S1", 2), "Softly")
 	s.Human().Press(r.ReviewURL, "Approve", "")
 	contains(t, s.Git("show", s.Reach("S1", timeline.Approved).PlanBranch+":a.py"), "fresh_name", "again")
 }

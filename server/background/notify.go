@@ -42,6 +42,7 @@ var noticeKinds = map[string]struct{ kind, title string }{
 	"planning.proposed": {"proposed_plan", "A plan waits for your decision"},
 	"planning.failed":   {"failed_draft", "A plan could not be drafted"},
 	"permission.held":   {"held_permission", "An agent asks for permission"},
+	"question.held":     {"held_question", "An agent has a question"},
 	"step.review":       {"step_review", "A step waits for your review"},
 	"step.failed":       {"failed_run", "A step has failed"},
 	"plan.failing":      {"failing_plan", "A plan fails its final check"},
@@ -118,7 +119,7 @@ func noticesAfter(tx *state.Tx, after int64, page project.Page) (notices []notic
 
 // linkFor returns where the human deals with an event, or "" for a failure that an agent has as its call's result.
 func linkFor(tx *state.Tx, e state.Event, page project.Page) (string, error) {
-	if e.Type == "permission.held" {
+	if e.Type == "permission.held" || e.Type == "question.held" {
 		return page.Run(e.Subject), nil
 	}
 	if !strings.HasPrefix(e.Type, "step.") {

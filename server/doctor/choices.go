@@ -62,13 +62,15 @@ func unknownProviders(settings config.Config) (findings []Finding) {
 func chosenProviders(settings config.Config) []string {
 	var names, elsewhere []string
 	for _, p := range settings.Projects {
-		if own := []string{cmp.Or(p.Provider, settings.Provider), settings.NamedReviewer(p)}; p.Queue == "" {
+		own := append(settings.FallbackOf(p), cmp.Or(p.Provider, settings.Provider), settings.NamedReviewer(p))
+		if p.Queue == "" {
 			names = append(names, own...)
 		} else {
 			elsewhere = append(elsewhere, own...)
 		}
 	}
-	for _, name := range []string{settings.Provider, settings.NamedReviewer(config.Project{})} {
+	var anywhere config.Project
+	for _, name := range append(settings.FallbackOf(anywhere), settings.Provider, settings.NamedReviewer(anywhere)) {
 		if !slices.Contains(elsewhere, name) {
 			names = append(names, name)
 		}

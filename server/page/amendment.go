@@ -65,6 +65,8 @@ func differences(line *timeline.Timeline, before, after *timeline.Node) (all []d
 	compare("Files", func(n *timeline.Node) []string { return n.Files })
 	compare("After", func(n *timeline.Node) []string { return keysOf(line, n.DependsOn) })
 	compare("Checks", checkLines)
+	compare("Agent", func(n *timeline.Node) []string { return []string{n.Provider} })
+	compare("Model", func(n *timeline.Node) []string { return []string{n.Model} })
 	compare("Expects", func(n *timeline.Node) []string { return []string{string(n.Expect)} })
 	compare("Tests that may change", func(n *timeline.Node) []string { return n.ChangesTests })
 	return all

@@ -82,11 +82,13 @@ func requestChanges(r *http.Request, review *decide.RunReview) error {
 }
 
 func answer(r *http.Request, review *decide.RunReview) error {
-	given := run.Denied
-	if r.PostForm.Has("allow") {
-		given = run.Allowed
+	form, reply := r.PostForm, run.Reply{Answer: run.Denied}
+	if form.Has("allow") {
+		reply.Answer = run.Allowed
+	} else if form.Has("answer") { // whose value is the option that was pressed, if one was
+		reply = run.Reply{Answer: run.Answered, Words: form.Get("answer") + "\n" + form.Get("words")}
 	}
-	return review.Answer(r.Context(), r.PostForm.Get("question"), given)
+	return review.Answer(r.Context(), form.Get("question"), reply)
 }
 
 func tryAgain(r *http.Request, review *decide.RunReview) error {

@@ -38,7 +38,7 @@ func (d display) NeedsHuman() bool { return d.Tone == warn || d.Tone == bad }
 const stalled = "stalled"
 
 var (
-	asking  = display{"asks you", warn, "The agent waits for a permission."}
+	asking  = display{"asks you", warn, "The agent waits for your answer."}
 	running = display{"running", busy, ""}
 	queued  = display{"queued", quiet, "It waits for a free place among the runs that max_parallel allows."}
 	landing = display{"landing", busy, "It has passed, and waits for its turn to go on the plan's branch."}

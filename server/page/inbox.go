@@ -41,6 +41,7 @@ var kinds = []struct {
 	display
 }{
 	{"held_permission", display{Label: "permission", Tone: warn}},
+	{board.HeldQuestion, display{Label: "question", Tone: warn}},
 	{"step_review", display{Label: "step to review", Tone: warn}},
 	{"proposed_plan", display{Label: "proposed plan", Tone: busy}},
 	{"failed_run", display{Label: "failed run", Tone: bad}},

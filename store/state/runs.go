@@ -12,7 +12,7 @@ import (
 var (
 	Runs      = Table[run.Run]{"runs", "run", "timeline_get shows each step's runId"}
 	Evidence  = Table[run.Evidence]{"evidence", "evidence", "run_get lists it"}
-	Questions = Table[run.Question]{"questions", "held permission", "reload the page"}
+	Questions = Table[run.Question]{"questions", "question", "reload the page"}
 	Jobs      = Table[Job]{"jobs", "job", "it has ended"}
 	Holds     = Table[Hold]{name: "holds", noun: "hold"}
 	Branches  = Table[run.Branch]{"branches", "plan's branch", "it is made when the plan is accepted"}
@@ -93,10 +93,15 @@ func (t *Tx) EvidenceOfStep(stepID string) ([]run.Evidence, error) {
 	return Evidence.where(t, "step = ?", stepID)
 }
 
-// OpenQuestions lists the permissions of every project that wait for an answer.
+// OpenQuestions lists the questions of every project that wait for an answer.
 func (t *Tx) OpenQuestions() ([]run.Question, error) { return Questions.where(t, "answer IS NULL") }
 
-// QuestionsOf lists those of one run.
+// AnswersOf lists the questions of a run that the human has answered in words.
+func (t *Tx) AnswersOf(runID string) ([]run.Question, error) {
+	return Questions.where(t, "answer = ? AND body ->> 'runId' = ?", string(run.Answered), runID)
+}
+
+// QuestionsOf lists the open questions of one run.
 func (t *Tx) QuestionsOf(runID string) ([]run.Question, error) {
 	return Questions.where(t, "answer IS NULL AND body ->> 'runId' = ?", runID)
 }

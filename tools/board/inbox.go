@@ -25,7 +25,7 @@ import (
 // they are read, so they cannot disagree with the records.
 type Item struct {
 	Key       string   `json:"key"`
-	Kind      string   `json:"kind" jsonschema:"enum=held_permission,enum=step_review,enum=proposed_plan,enum=failed_run,enum=stale_plan,enum=failing_plan,enum=blocked_plan"`
+	Kind      string   `json:"kind" jsonschema:"enum=held_permission,enum=held_question,enum=step_review,enum=proposed_plan,enum=failed_run,enum=stale_plan,enum=failing_plan,enum=blocked_plan"`
 	SubjectID string   `json:"subjectId"` // a run or a planning request
 	Title     string   `json:"title"`
 	Detail    string   `json:"detail"`
@@ -149,6 +149,9 @@ func (b *inbox) about(tx *state.Tx, runID string) (Entry, run.Run, error) {
 	return Entry{Item: Item{SubjectID: r.ID}, Plan: b.titles[r.PlanID]}, r, err
 }
 
+// HeldQuestion is the kind of an item for which an agent has called gate_ask.
+const HeldQuestion = "held_question"
+
 func (b *inbox) addQuestions(tx *state.Tx) error {
 	questions, err := tx.OpenQuestions()
 	for _, q := range questions {
@@ -161,6 +164,9 @@ func (b *inbox) addQuestions(tx *state.Tx) error {
 		}
 		entry.Key, entry.Kind = q.ID, "held_permission"
 		entry.Title, entry.Detail, entry.ExpiresAt = q.Title, q.Command, q.ExpiresAt
+		if q.InWords {
+			entry.Kind, entry.Detail = HeldQuestion, strings.Join(q.Options, " · ")
+		}
 		b.add(entry, Action{"Analyze", "run_get", Arguments{RunID: q.RunID}})
 	}
 	return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 
 	"gate/domain/agent"
 	"gate/domain/checks"
@@ -30,6 +31,8 @@ type PlanReview struct {
 	Agent        agent.Profile // that would run the steps; no name if there is none
 	AgentProblem string
 	Outlook      providers.Outlook
+	StepAgents   []OtherAgent
+	Fallback     []OtherAgent
 	Sandbox      Sandbox
 	Runners      timeline.Runners // where it would work
 	unreachable  error            // why no step could get there
@@ -57,7 +60,7 @@ func ReviewPlan(ctx context.Context, host *project.Host, id string) (*PlanReview
 	review := &PlanReview{Project: p, Request: request, Agent: request.Agent, Runners: request.Runners}
 	switch request.Status {
 	case timeline.Proposed:
-		review.Agent, review.AgentProblem = agentFor(ctx, p, &request, p.Settings().Queue)
+		review.Agent, review.AgentProblem = agentFor(ctx, p, request.Choice(), p.Settings().Queue)
 		review.chooseRunners(ctx)
 	case timeline.Accepted:
 		err = review.readDelivery(ctx)
@@ -68,6 +71,7 @@ func ReviewPlan(ctx context.Context, host *project.Host, id string) (*PlanReview
 	var problem string
 	review.Outlook, problem = outlookOf(ctx, p, review.Agent, review.Runners.Queue)
 	review.AgentProblem = cmp.Or(review.AgentProblem, problem)
+	review.findOtherAgents(ctx)
 	if err := review.findChecks(ctx); err != nil {
 		return nil, err
 	}
@@ -84,15 +88,15 @@ func ReviewPlan(ctx context.Context, host *project.Host, id string) (*PlanReview
 
 // agentFor goes by the settings of this moment, so that the human can change them and reload.
 func agentFor(
-	ctx context.Context, p *project.Project, plan *timeline.Request, queue string,
+	ctx context.Context, p *project.Project, choice timeline.Choice, queue string,
 ) (profile agent.Profile, problem string) {
 	settings := p.Settings()
-	profile, err := p.Agents().Choose(ctx, settings, plan.Provider, plan.Model)
+	profile, err := p.Agents().Choose(ctx, settings, choice.Provider, choice.Model)
 	if err != nil {
 		// An agent that is named can still be installed after the plan is accepted.
-		profile = p.Config.Profile(cmp.Or(plan.Provider, settings.Provider, p.Config.Provider), settings)
+		profile = p.Config.Profile(cmp.Or(choice.Provider, settings.Provider, p.Config.Provider), settings)
 		problem = err.Error()
-		profile.Model = cmp.Or(plan.Model, profile.Model)
+		profile.Model = cmp.Or(choice.Model, profile.Model)
 	}
 	if queue == "" {
 		return profile, problem
@@ -161,6 +165,7 @@ func (r *PlanReview) Digest() string {
 	return digestOf(struct {
 		Request  timeline.Request
 		Agent    agent.Profile
+		Others   []OtherAgent
 		Sandbox  Sandbox
 		Runners  timeline.Runners
 		Replaced []*timeline.Node
@@ -168,7 +173,10 @@ func (r *PlanReview) Digest() string {
 		Checks   checks.Set
 		Reviewer string
 		Stale    []string // a commit to other files changes nothing that the plan rests on
-	}{request, r.Agent, r.Sandbox, r.Runners, r.Replaced, r.Setup.Command, r.Checks.Set, r.Reviewer.Name, r.Staleness.Files})
+	}{
+		request, r.Agent, slices.Concat(r.StepAgents, r.Fallback), r.Sandbox, r.Runners, r.Replaced,
+		r.Setup.Command, r.Checks.Set, r.Reviewer.Name, r.Staleness.Files,
+	})
 }
 
 func (r *PlanReview) confirm(tx *state.Tx, digest string) error {
@@ -188,6 +196,7 @@ func (r *PlanReview) confirm(tx *state.Tx, digest string) error {
 func (r *PlanReview) Accept(ctx context.Context, digest string, autoRun bool) (err error) {
 	terms := engine.Terms{Agent: r.Agent, Sandbox: r.Sandbox.accepted(autoRun), Runners: r.Runners, AutoRun: autoRun}
 	terms.Checks, terms.Unreviewed = r.chosen(), r.Reviewer.Unticked
+	terms.StepAgents, terms.Fallback = r.acceptedAgents()
 	if terms.Branch, err = branch.NameFor(ctx, r.Project, &r.Request); err != nil {
 		return err
 	}

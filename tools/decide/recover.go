@@ -35,9 +35,14 @@ func (r *RunReview) stuck() bool { return r.Step.RunID == r.Run.ID && r.Step.Stu
 
 func (r *RunReview) findActions(ctx context.Context) error {
 	if r.stuck() {
-		r.Actions.Agent, r.Actions.AgentProblem = agentFor(ctx, r.Project, &r.Plan, r.Plan.Runners.Queue)
+		choice := r.Plan.Choice()
+		if own := r.Step.Agent; own.Name != "" {
+			choice = timeline.Choice{Provider: own.Name, Model: r.Step.Model}.
+				Within(timeline.Choice{Provider: r.Plan.Agent.Name, Model: r.Plan.Model})
+		}
+		r.Actions.Agent, r.Actions.AgentProblem = agentFor(ctx, r.Project, choice, r.Plan.Runners.Queue)
 		r.Actions.Outlook, _ = outlookOf(ctx, r.Project, r.Actions.Agent, r.Plan.Runners.Queue) // AgentProblem has that
-		r.Actions.AgentChanged = digestOf(r.Actions.Agent) != digestOf(r.Plan.Agent)
+		r.Actions.AgentChanged = digestOf(r.Actions.Agent) != digestOf(r.Plan.AgentOf(&r.Step))
 	}
 	return r.Project.State.Read(ctx, r.readActions)
 }

@@ -107,8 +107,11 @@ func (r *RunReview) RequestChanges(ctx context.Context, digest, words string) er
 	})
 }
 
-// Answer allows or denies a held permission. A question never changes, so its id is its digest.
-func (r *RunReview) Answer(ctx context.Context, questionID string, answer run.Answer) error {
+// Answer settles a held permission, or a question in words. A question never changes, so its id is its digest.
+func (r *RunReview) Answer(ctx context.Context, questionID string, reply run.Reply) (err error) {
+	if reply.Words, err = cleanWords(reply.Words); err != nil {
+		return err
+	}
 	return r.Project.State.Write(ctx, func(tx *state.Tx) error {
 		question, err := state.Questions.Get(tx, questionID)
 		if err != nil {
@@ -117,7 +120,13 @@ func (r *RunReview) Answer(ctx context.Context, questionID string, answer run.An
 		if question.RunID != r.Run.ID || question.Answer != "" || tx.Now.After(question.ExpiresAt) {
 			return errChanged
 		}
-		_, err = engine.Answer(tx, question.ID, answer)
+		if reply.Answer != run.Denied && (reply.Answer == run.Answered) != question.InWords {
+			return errChanged
+		}
+		if reply.Answer == run.Answered && reply.Words == "" {
+			return fault.New(fault.InvalidArgument, "the answer is empty; go back and write one, or leave it to the agent")
+		}
+		_, err = engine.Answer(tx, question.ID, reply)
 		return err
 	})
 }

@@ -13,7 +13,7 @@ import (
 // Sandbox is what will confine a plan's steps. Once accepted, its mode is the least that they get.
 type Sandbox struct {
 	Mode    agent.Sandbox
-	Allow   config.Allow // what the settings open, for the agent or the whole project
+	Allow   config.Allow // what the settings open, for any of its agents or the whole project
 	Problem string       // why the default is off, or why the mode cannot be had
 	// Missing says that the default cannot be had. The mode is then off only if the human chooses to run so.
 	Missing bool
@@ -36,10 +36,11 @@ func (r *PlanReview) findSandbox(ctx context.Context) {
 	} else if lack != nil {
 		problem = "There is no sandbox, since " + lack.Message() + "."
 	}
-	own := settings.Providers[r.Agent.Name].Allow
-	r.Sandbox = Sandbox{Mode: policy.Mode, Problem: problem, Missing: lack != nil, Allow: config.Allow{
-		Write:   slices.Concat(project.Allow.Write, own.Write),
-		Read:    slices.Concat(project.Allow.Read, own.Read),
-		Network: project.Allow.Network || own.Network,
-	}}
+	allow := project.Allow
+	for _, name := range r.agentNames() {
+		own := settings.Providers[name].Allow
+		allow.Write, allow.Read = slices.Concat(allow.Write, own.Write), slices.Concat(allow.Read, own.Read)
+		allow.Network = allow.Network || own.Network
+	}
+	r.Sandbox = Sandbox{Mode: policy.Mode, Problem: problem, Missing: lack != nil, Allow: allow}
 }

@@ -80,7 +80,8 @@ func adoptTerms(tx *state.Tx, planID string, amendment *timeline.Request) error 
 	if err != nil || amendment.Agent.Name == "" {
 		return err
 	}
-	plan.Agent, plan.Sandbox, plan.Runners = amendment.Agent, amendment.Sandbox, amendment.Runners
+	plan.Agent, plan.Fallback = amendment.Agent, amendment.Fallback
+	plan.Sandbox, plan.Runners = amendment.Sandbox, amendment.Runners
 	if amendment.AutoRun {
 		plan.AutoRun = true
 		if err := startAutoRun(tx, &plan); err != nil {

@@ -102,7 +102,11 @@ func Outlook(
 
 // Terms are what the human was shown beside a plan's steps, and accepts with them.
 type Terms struct {
-	Agent   agent.Profile // no name if there is none
+	Agent agent.Profile // no name if there is none
+	// StepAgents are for the steps that ask for their own.
+	StepAgents map[timeline.Choice]agent.Profile
+	Fallback   []agent.Profile
+
 	Sandbox agent.Sandbox
 	Runners timeline.Runners
 	AutoRun bool // the steps start by themselves
@@ -120,7 +124,10 @@ func Accept(tx *state.Tx, id string, terms Terms) (timeline.Request, error) {
 		return r, err
 	}
 	r.Status, r.AutoRun, r.Unreviewed = timeline.Accepted, terms.AutoRun, terms.Unreviewed
-	r.Agent, r.Sandbox, r.Runners = terms.Agent, terms.Sandbox, terms.Runners
+	r.Agent, r.Fallback, r.Sandbox, r.Runners = terms.Agent, terms.Fallback, terms.Sandbox, terms.Runners
+	for _, step := range r.OwnSteps() {
+		step.Agent = terms.StepAgents[step.Choice]
+	}
 	record, joins, err := state.Branches.Find(tx, r.Branch)
 	if err != nil {
 		return r, err

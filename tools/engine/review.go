@@ -58,11 +58,12 @@ func SendBack(tx *state.Tx, runID, feedback string) error {
 	if plan.Agent.Name == "" || step.Withdrawn != "" {
 		return nil // with no agent, whoever claims it next is given the feedback
 	}
-	_, err = Queue(tx, &step, plan.Agent.Name)
+	_, err = Queue(tx, &step, plan.AgentOf(&step).Name)
 	return err
 }
 
-// Retry follows a run that has ended by a new attempt, however many have failed. The plan goes on with that agent.
+// Retry follows a run that has ended by a new attempt, however many have failed.
+// The plan goes on with that agent or, if the step has its own, only the step does.
 func Retry(tx *state.Tx, runID string, profile agent.Profile, feedback string) error {
 	r, step, err := runWithStep(tx, runID)
 	if err != nil {
@@ -72,7 +73,12 @@ func Retry(tx *state.Tx, runID string, profile agent.Profile, feedback string) e
 	if err != nil {
 		return err
 	}
-	r.Feedback, step.Failures, plan.Agent = feedback, 0, profile
+	r.Feedback, step.Failures = feedback, 0
+	if step.Agent.Name != "" {
+		step.Agent = profile
+	} else {
+		plan.Agent = profile
+	}
 	if err := errors.Join(state.Runs.Put(tx, r), state.Nodes.Put(tx, step), state.Requests.Put(tx, plan)); err != nil {
 		return err
 	}
@@ -143,7 +149,7 @@ func AddEvidence(tx *state.Tx, r *run.Run, e run.Evidence) error {
 	return tx.Record(e.ProjectID, event, e.ID, cmp.Or(e.Command, "by the "+string(e.Source)))
 }
 
-// Ask holds an agent's request for permission until the human answers, or the time is up.
+// Ask holds an agent's question until the human answers, or the time is up.
 func Ask(tx *state.Tx, runID string, question run.Question, timeout time.Duration) (run.Question, error) {
 	r, err := Active(tx, runID)
 	if err != nil {
@@ -154,20 +160,20 @@ func Ask(tx *state.Tx, runID string, question run.Question, timeout time.Duratio
 	if err := state.Questions.Put(tx, question); err != nil {
 		return question, err
 	}
-	return question, tx.Record(r.ProjectID, "permission.held", r.ID, question.Title)
+	return question, tx.Record(r.ProjectID, question.Event("held"), r.ID, question.Title)
 }
 
-// Answer settles a held permission unless it is settled already, and returns the answer that stands.
-func Answer(tx *state.Tx, questionID string, answer run.Answer) (run.Answer, error) {
+// Answer settles a question unless it is settled already, and returns the reply that stands.
+func Answer(tx *state.Tx, questionID string, reply run.Reply) (run.Reply, error) {
 	question, err := state.Questions.Get(tx, questionID)
 	if err != nil || question.Answer != "" {
-		return question.Answer, err
+		return question.Reply, err
 	}
-	question.Answer = answer
+	question.Reply = reply
 	if err := state.Questions.Put(tx, question); err != nil {
-		return "", err
+		return run.Reply{}, err
 	}
-	return answer, tx.Record(question.ProjectID, "permission."+string(answer), question.RunID, question.Title)
+	return reply, tx.Record(question.ProjectID, question.Event(string(reply.Answer)), question.RunID, question.Title)
 }
 
 // ExpireQuestions refuses all that a run has asked and the human has not answered.
@@ -177,7 +183,7 @@ func ExpireQuestions(tx *state.Tx, runID string) error {
 		return err
 	}
 	for _, question := range open {
-		if _, err := Answer(tx, question.ID, run.Expired); err != nil {
+		if _, err := Answer(tx, question.ID, run.Reply{Answer: run.Expired}); err != nil {
 			return err
 		}
 	}

@@ -25,7 +25,7 @@ func TestARunEndsOnceAndThenRefusesItsWorker(t *testing.T) {
 		must(engine.End(f.tx, id, run.Cancel, errors.New("stopped")))
 		equal(f, "the run", must(engine.End(f.tx, id, run.Fail, errors.New("late"))).Status, run.Cancelled)
 		equal(f, "the ends in the log", f.logged("run.cancelled")+f.logged("run.failed"), 1)
-		equal(f, "the answer", must(engine.Answer(f.tx, question.ID, run.Allowed)), run.Expired)
+		equal(f, "the answer", must(engine.Answer(f.tx, question.ID, run.Reply{Answer: run.Allowed})).Answer, run.Expired)
 		f.fails(engine.Annotate(f.tx, id, func(*run.Run) {}), fault.Conflict, "has ended")
 		f.fails(engine.BeginChecks(f.tx, id, engine.Candidate{}), fault.Conflict, "has ended")
 		f.steps("A cancelled")

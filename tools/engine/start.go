@@ -46,7 +46,8 @@ func Queue(tx *state.Tx, step *timeline.Node, provider string) (run.Run, error) 
 }
 
 // AutoStart makes the next attempt at a step of a plan that runs by itself. It has a worker, so it never waits.
-func AutoStart(tx *state.Tx, step *timeline.Node, provider, runID string) error {
+// Agent is the one that takes it: the step's own provider, unless that is held.
+func AutoStart(tx *state.Tx, step *timeline.Node, provider, agent, runID string) error {
 	r, err := newRun(tx, step, provider)
 	if err != nil {
 		return err
@@ -55,7 +56,7 @@ func AutoStart(tx *state.Tx, step *timeline.Node, provider, runID string) error 
 	if r, _, err = run.Next(r, run.Event{Verb: run.Queue}); err != nil {
 		return err
 	}
-	_, err = apply(tx, r, run.Event{Verb: run.Start})
+	_, err = apply(tx, r, run.Event{Verb: run.Start, Agent: agent})
 	return err
 }
 

@@ -21,6 +21,7 @@ const (
 )
 
 // ask gives the agent a turn: the brief at first, and then only what is wrong.
+// If that leaves a question open, the answer gets another.
 func (x *execution) ask(ctx context.Context, problem prompt.Problem) error {
 	question := problem.String()
 	if x.agent == nil {
@@ -31,7 +32,24 @@ func (x *execution) ask(ctx context.Context, problem prompt.Problem) error {
 		brief.Problem, brief.Resumed = problem, x.agent.session.Resumed()
 		question = brief.String()
 	}
+	for {
+		if err := x.say(ctx, question); err != nil || x.overspent != nil {
+			return err
+		}
+		untold := x.questions.untold()
+		if len(untold) == 0 || ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if spent := x.spent(); x.agent.budget().AllowsPrompt(spent.Usage, spent.Prompts) != nil {
+			const doubt = "The run's budget ended before its agent could be told how its question was settled."
+			return x.coordinator.Report(ctx, Report{Doubts: []string{doubt}})
+		}
+		question = prompt.Answers(untold)
+	}
+}
 
+// say runs one turn, and reports what it has cost.
+func (x *execution) say(ctx context.Context, question string) error {
 	// The tally is kept as it grows, so that a run which is killed or cancelled still shows its cost.
 	turn, endTurn := context.WithCancel(ctx)
 	var saving sync.WaitGroup
@@ -70,7 +88,7 @@ func (x *execution) startAgent(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if x.tools, err = openChannel(ctx, x.Pool.Home.Scratch(x.JobID), x.coordinator); err != nil {
+	if x.tools, err = openChannel(ctx, x.Pool.Home.Scratch(x.JobID), x.call); err != nil {
 		return err
 	}
 	request := agent.Request{
@@ -86,6 +104,7 @@ func (x *execution) startAgent(ctx context.Context) error {
 	c, err := x.Converse(ctx, request, x.Limits, x.Spent)
 	if err == nil {
 		x.agent = c
+		x.speaker.Store(c)
 	}
 	return err
 }

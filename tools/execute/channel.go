@@ -29,7 +29,9 @@ type channel struct {
 	server *http.Server
 }
 
-func openChannel(ctx context.Context, folder string, coordinator Coordinator) (*channel, error) {
+type toolCaller func(ctx context.Context, tool string, arguments json.RawMessage) (json.RawMessage, error)
+
+func openChannel(ctx context.Context, folder string, callTool toolCaller) (*channel, error) {
 	err := os.MkdirAll(folder, 0o700)
 	if len(filepath.Join(folder, "tools")) > maxSocketPath {
 		folder, err = os.MkdirTemp("", "gate")
@@ -45,7 +47,7 @@ func openChannel(ctx context.Context, folder string, coordinator Coordinator) (*
 	call := func(w http.ResponseWriter, r *http.Request) {
 		result, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxCallBytes))
 		if err == nil {
-			result, err = coordinator.Call(r.Context(), strings.TrimPrefix(r.URL.Path, "/"), result)
+			result, err = callTool(r.Context(), strings.TrimPrefix(r.URL.Path, "/"), result)
 		}
 		if err != nil {
 			w.WriteHeader(http.StatusBadRequest)

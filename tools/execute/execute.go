@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"sync/atomic"
 
 	"gate/domain/agent"
 	"gate/domain/config"
@@ -94,7 +95,7 @@ type Coordinator interface {
 	Target(ctx context.Context) (run.Target, error)
 	Report(ctx context.Context, report Report) error
 	// Ask holds a question for the human until it is answered or expires.
-	Ask(ctx context.Context, question run.Question) (run.Answer, error)
+	Ask(ctx context.Context, question run.Question) (run.Reply, error)
 	// Call runs one of Gate's tools for the step's agent.
 	Call(ctx context.Context, tool string, arguments json.RawMessage) (json.RawMessage, error)
 }
@@ -138,7 +139,10 @@ type execution struct {
 	tree  *worktree.Tree
 	agent *Conversation
 	tools *channel
-	port  string // for portVariable
+	// speaker is agent, for its own tool calls, which may come before it has started.
+	speaker   atomic.Pointer[Conversation]
+	questions *questions
+	port      string // for portVariable
 	// overspent is why the agent's last turn was cut short. It can have no other.
 	overspent error
 	sentBack  sentBack
@@ -162,6 +166,8 @@ func (e extras) none() bool { return len(e.edited)+len(e.added) == 0 && !e.ignor
 // Run carries out a Spec. The work is kept whatever happens.
 func Run(ctx context.Context, spec Spec, machine Machine, coordinator Coordinator) (outcome Outcome, err error) {
 	x := &execution{Spec: spec, Machine: machine, coordinator: coordinator, port: freePort(ctx)}
+	x.questions = newQuestions(ctx)
+	defer x.questions.close()
 	if spec.Task == Verify || spec.Task == Try {
 		return x.verify(ctx)
 	}

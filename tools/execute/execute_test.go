@@ -114,8 +114,8 @@ func (r *rig) Report(_ context.Context, report execute.Report) error {
 	return nil
 }
 
-func (r *rig) Ask(_ context.Context, question run.Question) (run.Answer, error) {
-	return r.answer(question), nil
+func (r *rig) Ask(_ context.Context, question run.Question) (run.Reply, error) {
+	return run.Reply{Answer: r.answer(question)}, nil
 }
 
 func (r *rig) Call(context.Context, string, json.RawMessage) (json.RawMessage, error) {

@@ -51,11 +51,11 @@ func (x *execution) hold(ctx context.Context, request agent.Permission) (agent.V
 		Command: x.Log.Mask(command), Vague: request.Command == "" && request.Input == "",
 	}
 	x.Log.Note("Waiting for permission for %q.", cmp.Or(question.Command, question.Title))
-	switch answer, err := x.coordinator.Ask(ctx, question); {
+	switch reply, err := x.coordinator.Ask(ctx, question); {
 	case err != nil:
 		return agent.Refuse, err.Error()
-	case answer != run.Allowed:
-		return agent.Refuse, "the request was " + string(answer)
+	case reply.Answer != run.Allowed:
+		return agent.Refuse, "the request was " + string(reply.Answer)
 	}
 	x.Log.Note("Allowed %q on the page.", cmp.Or(question.Command, question.Title))
 	return agent.Allow, ""

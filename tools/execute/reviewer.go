@@ -68,6 +68,7 @@ func (x *execution) review(ctx context.Context, w *passed) (err error) {
 	result, err := reviewer.Conduct(ctx, work, review.Request{
 		Repo: x.tree.Repo, Base: x.Target.Base, Commit: x.Commit,
 		Goal: x.Brief.Goal, Step: &x.Step, Proof: w.Proof, Criteria: w.criteria,
+		Answers: slices.Concat(x.Brief.Answers, x.questions.answered()),
 	})
 	if err != nil {
 		return err

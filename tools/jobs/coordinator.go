@@ -81,12 +81,12 @@ func annotate(r *run.Run, report execute.Report) {
 }
 
 // Ask holds a question for the human until it is answered or expires.
-func (j *stepJob) Ask(ctx context.Context, question run.Question) (run.Answer, error) {
+func (j *stepJob) Ask(ctx context.Context, question run.Question) (run.Reply, error) {
 	held, err := state.Change(ctx, j.p.State, func(tx *state.Tx) (run.Question, error) {
 		return engine.Ask(tx, j.run.ID, question, j.p.Config.Limits.Permission.Duration())
 	})
 	if err != nil {
-		return "", err
+		return run.Reply{}, err
 	}
 	if address, err := j.p.Host.Launcher.PageURL(ctx); err == nil {
 		j.log.Note("It is asked at %s", project.Page(address).Run(j.run.ID))
@@ -94,11 +94,11 @@ func (j *stepJob) Ask(ctx context.Context, question run.Question) (run.Answer, e
 	for time.Now().Before(held.ExpiresAt) && proc.Sleep(ctx, pollInterval) {
 		// A read that fails is tried again.
 		if now, err := state.Questions.Load(ctx, j.p.State, held.ID); err == nil && now.Answer != "" {
-			return now.Answer, nil
+			return now.Reply, nil
 		}
 	}
-	return state.Change(context.WithoutCancel(ctx), j.p.State, func(tx *state.Tx) (run.Answer, error) {
-		return engine.Answer(tx, held.ID, run.Expired)
+	return state.Change(context.WithoutCancel(ctx), j.p.State, func(tx *state.Tx) (run.Reply, error) {
+		return engine.Answer(tx, held.ID, run.Reply{Answer: run.Expired})
 	})
 }
 

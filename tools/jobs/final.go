@@ -88,8 +88,8 @@ func (noCoordinator) Target(context.Context) (run.Target, error) {
 	return run.Target{}, errors.ErrUnsupported
 }
 
-func (noCoordinator) Ask(context.Context, run.Question) (run.Answer, error) {
-	return run.Denied, errors.ErrUnsupported
+func (noCoordinator) Ask(context.Context, run.Question) (run.Reply, error) {
+	return run.Reply{Answer: run.Denied}, errors.ErrUnsupported
 }
 
 func (noCoordinator) Call(context.Context, string, json.RawMessage) (json.RawMessage, error) {

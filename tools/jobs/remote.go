@@ -64,7 +64,7 @@ func runRemoteStep(ctx context.Context, w *worker) (conclusion, error) {
 		return nil, err
 	}
 	j := &remoteJob{stepJob: local, row: w.job}
-	j.need = remote.NewNeed(j.p.Host.Version, j.run.Repository, j.plan.Agent.Name, j.reviewing().Named)
+	j.need = remote.NewNeed(j.p.Host.Version, j.run.Repository, j.agent().Name, j.reviewing().Named)
 	defer j.disconnect()
 
 	result, err := j.await(ctx)

@@ -168,7 +168,9 @@ func (j *remoteJob) replyTo(ctx context.Context, r remote.Request) (reply remote
 	reply.ID = r.ID
 	switch {
 	case r.Question != nil:
-		reply.Answer, err = j.Ask(ctx, run.Question{Title: r.Question.Title, Command: r.Question.Command})
+		question := *r.Question
+		question.Reply = run.Reply{} // whatever a runner says
+		reply.Answer, err = j.Ask(ctx, question)
 	case r.Call != nil:
 		reply.Result, err = j.callInMirror(ctx, *r.Call)
 	default:

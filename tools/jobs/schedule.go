@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"gate/domain/agent"
 	"gate/domain/config"
 	"gate/domain/run"
 	"gate/domain/timeline"
@@ -123,12 +124,29 @@ func (s *schedule) addFinals(tx *state.Tx) error {
 func (s *schedule) addRuns(tx *state.Tx) error {
 	runs, err := tx.ActiveRuns()
 	for _, r := range runs {
+		if r.Phase == run.AwaitsAgent && s.capacity.Room(r.Queue) > 0 {
+			agents, err := agentsOf(tx, &r)
+			if err != nil {
+				return err
+			}
+			r.Provider = s.capacity.AgentFor(&r, agents)
+		}
 		s.admit(&r, func(tx *state.Tx) error {
-			_, err := engine.Apply(tx, r.ID, run.Event{Verb: run.Start})
+			_, err := engine.Apply(tx, r.ID, run.Event{Verb: run.Start, Agent: r.Provider})
 			return err
 		})
 	}
 	return err
+}
+
+// agentsOf returns the agents that may do a run's step.
+func agentsOf(tx *state.Tx, r *run.Run) ([]agent.Profile, error) {
+	plan, err := tx.Outline(r.PlanID)
+	if err != nil {
+		return nil, err
+	}
+	step, err := state.Nodes.Get(tx, r.StepID)
+	return plan.AgentsOf(&step), err
 }
 
 // admit adds the job of a run that waits for a worker, if there is a place for it.
@@ -182,13 +200,17 @@ func (s *schedule) addStepsOf(line *timeline.Timeline, plan *timeline.Request) {
 		if room == 0 || line.Blocker(step) != "" {
 			continue
 		}
-		room--
+		own := plan.AgentOf(step).Name
 		// Its run is stored only once it has a worker.
 		r := &run.Run{
 			ID: engine.NewRunID(), ProjectID: plan.ProjectID, PlanID: plan.ID, StepID: step.ID,
-			Phase: run.AwaitsAgent, Provider: plan.Agent.Name, Runners: plan.Runners,
+			Phase: run.AwaitsAgent, Provider: own, Runners: plan.Runners,
 		}
-		s.admit(r, func(tx *state.Tx) error { return engine.AutoStart(tx, step, r.Provider, r.ID) })
+		// A step whose agents are all held leaves its place to one with another.
+		if r.Provider = s.capacity.AgentFor(r, plan.AgentsOf(step)); !s.capacity.Held[r.Provider] {
+			room--
+			s.admit(r, func(tx *state.Tx) error { return engine.AutoStart(tx, step, own, r.Provider, r.ID) })
+		}
 	}
 	if exhausted {
 		s.exhausted = append(s.exhausted, plan.ID)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"gate/domain/agent"
 	"gate/domain/capsule"
 	"gate/domain/config"
 	"gate/domain/fault"
@@ -38,12 +39,12 @@ func (j *stepJob) spec(ctx context.Context, task execute.Task) (execute.Spec, er
 	r := &j.run
 	spec := execute.Spec{
 		Task: task, JobID: r.ID, Step: j.step, Branch: r.Branch, PlanBranch: j.plan.Branch, Target: target,
-		Brief: prompt.Brief{Goal: j.plan.Goal}, Reviewing: j.reviewing(), Setup: j.record.Setup,
+		Brief: prompt.Brief{Goal: j.plan.Goal, Answers: j.answers}, Reviewing: j.reviewing(), Setup: j.record.Setup,
 		CommitMessage: j.record.CommitMessage,
 		Spent:         execute.Tally{Usage: r.Usage, Prompts: r.Prompts}, Repairs: r.Repairs, Limits: j.p.Config.Limits,
 	}
 	if !r.ByCaller() {
-		spec.Agent = j.plan.Agent
+		spec.Agent = j.agent()
 	}
 	j.addHistory(&spec)
 	if spec.Start, err = startOf(ctx, j.p, j.record); err != nil {
@@ -59,11 +60,17 @@ func (j *stepJob) spec(ctx context.Context, task execute.Task) (execute.Spec, er
 	return spec, err
 }
 
+// agent returns the one that has the run: the step's own, or a fallback.
+func (j *stepJob) agent() agent.Profile {
+	agents := j.plan.AgentsOf(&j.step)
+	return agents[max(0, slices.IndexFunc(agents, func(p agent.Profile) bool { return p.Name == j.run.Provider }))]
+}
+
 // reviewing says who reviews the step, and where its attempts have left that.
 func (j *stepJob) reviewing() execute.Reviewing {
 	r, setting := &j.run, j.p.Config.ReviewerOf(j.p.Settings())
 	reviewing := execute.Reviewing{
-		Default: j.plan.Agent, Off: j.plan.Unreviewed || setting == config.NoReviewer,
+		Default: j.plan.AgentOf(&j.step), Off: j.plan.Unreviewed || setting == config.NoReviewer,
 		Effort: r.Reviewing, Held: r.HeldReviewer != "", ToCaller: r.AnswersCaller(), Summary: r.Summary,
 	}
 	if !reviewing.Off {
@@ -96,6 +103,8 @@ func (j *stepJob) addHistory(spec *execute.Spec) {
 		spec.Commit = cmp.Or(attempt.Commit, spec.Commit)
 		if attempt.Provider == r.Provider {
 			spec.Resume = cmp.Or(attempt.SessionID, spec.Resume)
+		} else if attempt.SessionID != "" {
+			spec.Resume = "" // what it remembers is no longer what the worktree has
 		}
 		if attempt.ID != r.ParentID {
 			continue
@@ -130,7 +139,8 @@ func (j *stepJob) warnOfDrift(ctx context.Context) error {
 
 // brief is for whoever does the step on base. Kept is the last commit of its work, if there is one.
 func (j *stepJob) brief(ctx context.Context, base, kept string) (prompt.Brief, error) {
-	brief := prompt.Brief{Goal: j.plan.Goal, Step: &j.step, ByCaller: j.run.ByCaller()}
+	brief := prompt.Brief{Goal: j.plan.Goal, Step: &j.step, ByCaller: j.run.ByCaller(), Answers: j.answers}
+	brief.TakesOver = j.run.TakenFrom != ""
 	earlier := slices.DeleteFunc(slices.Clone(j.attempts), func(r run.Run) bool { return r.ID == j.run.ID })
 	for i, r := range earlier {
 		// The human's words always stand; other history only while it is recent.

@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -24,7 +25,8 @@ type stepJob struct {
 	*worker
 	// As the job found them:
 	run      run.Run
-	attempts []run.Run // all of the step's, oldest first
+	attempts []run.Run      // all of the step's, oldest first
+	answers  []run.Question // that the human has given to any of them
 	step     timeline.Node
 	plan     timeline.Request
 	record   run.Branch // of the plan
@@ -74,6 +76,13 @@ func (j *stepJob) load(tx *state.Tx) (err error) {
 	}
 	if j.attempts, err = tx.RunsOfStep(j.run.StepID); err != nil {
 		return err
+	}
+	for _, attempt := range j.attempts {
+		answers, err := tx.AnswersOf(attempt.ID)
+		if err != nil {
+			return err
+		}
+		j.answers = append(j.answers, answers...)
 	}
 	if j.step, err = state.Nodes.Get(tx, j.run.StepID); err != nil {
 		return err
@@ -142,7 +151,11 @@ func lastSentBack(attempts []run.Run) (commit string) {
 // holdOrFail ends an execution that was cut short.
 // A usage limit sends the run back to the queue, with all others of its agent.
 func (j *stepJob) holdOrFail(cause error) (conclusion, error) {
-	if !fault.Is(cause, fault.ProviderUsageLimit) || j.run.ByCaller() || j.run.Holds >= run.MaxHolds {
+	// A fallback that cannot work must not end a run that would have waited for its own agent.
+	unable := []fault.Code{fault.ProviderSignedOut, fault.ProviderOutOfCredit, fault.ProviderUnavailable}
+	isFallback := j.agent().Name != j.plan.AgentOf(&j.step).Name
+	waits := fault.Is(cause, fault.ProviderUsageLimit) || isFallback && slices.Contains(unable, fault.From(cause).Code)
+	if !waits || j.run.ByCaller() || j.run.Holds >= run.MaxHolds {
 		return nil, cause
 	}
 	return j.conclude(j.holdFor(cause)), nil

@@ -51,6 +51,9 @@ func planAmend(ctx context.Context, c *tool.Command, in amendInput) (amendResult
 	if err := grounding.Amendment(ctx, c.Project, &r, in.Amendment); err != nil {
 		return amendResult{}, err
 	}
+	if err := requireAgents(ctx, c.Project, &r); err != nil {
+		return amendResult{}, err
+	}
 	page := c.Host.Page(ctx)
 	c.Host.ShareEnv(ctx, plan.ID)
 	return jobs.Commit(ctx, c, func(tx *state.Tx) (amendResult, error) {

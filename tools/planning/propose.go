@@ -73,6 +73,9 @@ func propose(
 	if err := ground(ctx, c, &r, in); err != nil {
 		return Result{}, err
 	}
+	if err := requireAgents(ctx, c.Project, &r); err != nil {
+		return Result{}, err
+	}
 
 	page := c.Host.Page(ctx)
 	c.Host.ShareEnv(ctx, r.ID)

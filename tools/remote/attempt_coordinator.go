@@ -61,11 +61,11 @@ func (a *attempt) Report(ctx context.Context, report execute.Report) error {
 }
 
 // Ask has the coordinator hold a question for the human.
-func (a *attempt) Ask(ctx context.Context, question run.Question) (run.Answer, error) {
+func (a *attempt) Ask(ctx context.Context, question run.Question) (run.Reply, error) {
 	timeout := a.spec.Limits.Permission.Duration() + targetTimeout
 	reply, err := a.mailbox.request(ctx, Request{Question: &question}, timeout)
 	if errors.Is(err, errCoordinatorAway) {
-		return run.Expired, nil
+		return run.Reply{Answer: run.Expired}, nil
 	}
 	return reply.Answer, err
 }

@@ -83,7 +83,7 @@ type Call struct {
 type Reply struct {
 	ID     int
 	Target *run.Target     `json:",omitempty"`
-	Answer run.Answer      `json:",omitempty"`
+	Answer run.Reply       `json:",omitzero"`
 	Result json.RawMessage `json:",omitempty"`
 	Fault  *fault.Error    `json:",omitempty"`
 }

@@ -165,6 +165,9 @@ func nextFor(d *jobs.RunDetails) string {
 	switch r := d.Run; {
 	case d.Step.RunID != r.ID:
 		return fmt.Sprintf("A later attempt has followed. Call run_get with %s.", d.Step.RunID)
+	case len(d.Questions) > 0 && d.Questions[0].InWords:
+		return fmt.Sprintf("The agent asks %q. Only the human can answer: show them reviewUrl.",
+			text.Head(d.Questions[0].Title, 500))
 	case len(d.Questions) > 0:
 		return "The agent waits for a permission. Show the human reviewUrl."
 	case r.Status == run.Claimed:

@@ -4,7 +4,9 @@ package runs
 import (
 	"context"
 
+	"gate/domain/fault"
 	"gate/providers"
+	"gate/tools/execute"
 	"gate/tools/project"
 	"gate/tools/tool"
 )
@@ -21,8 +23,21 @@ var Set = tool.Set{Name: "runs", Tools: []tool.Tool{
 	tool.Write("step_cancel", "End a run and all its processes. Its work is kept.", stepCancel).Destroys(),
 	tool.Write("gate_submit_evidence",
 		"Show the human output or a screenshot for a gate. It decides nothing.", submitEvidence),
+	tool.Write(execute.AskTool, "Ask the human, when the step can be read in ways that differ in what they get, "+
+		"or would do something that cannot be undone. Decide all else yourself.", ask),
 	tool.Global("provider_list", "List the coding agents, whether each is ready here, and their models.", providerList),
 }}
+
+type askInput struct {
+	execute.AskInput
+	tool.OptionallyKeyed
+}
+
+// ask is reached only by an agent without a channel to a step's execution, which answers the others.
+func ask(context.Context, *tool.Command, askInput) (execute.AskResult, error) {
+	return execute.AskResult{}, fault.New(fault.Forbidden,
+		"only the agent of a step can ask the human; decide yourself, and say what you assumed")
+}
 
 type providerListInput struct {
 	tool.InProject

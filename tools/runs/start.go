@@ -59,7 +59,7 @@ func stepStart(ctx context.Context, c *tool.Command, in startInput) (startResult
 				agentless = append(agentless, step.Key)
 				continue
 			}
-			r, err := engine.Queue(tx, step, plan.Agent.Name)
+			r, err := engine.Queue(tx, step, plan.AgentOf(step).Name)
 			if err != nil {
 				return result, err
 			}

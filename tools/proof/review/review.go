@@ -23,6 +23,8 @@ type Request struct {
 
 	Goal string
 	Step *timeline.Node // nil without a plan
+	// Answers are the human's, to the author's questions.
+	Answers []run.Question
 	// Proof is the change's, with the review of its earlier commits.
 	Proof    run.Proof
 	Criteria []run.Criterion
