@@ -4,8 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff/lcs"
-
+	"gate/domain/text"
 	"gate/domain/timeline"
 )
 
@@ -83,7 +82,7 @@ func compareLines(was, is []string) (lines []fieldLine) {
 		}
 	}
 	done := 0
-	for _, edit := range lcs.DiffLines(was, is) {
+	for _, edit := range text.Diff(was, is) {
 		add(same, was[done:edit.Start])
 		add(removed, was[edit.Start:edit.End])
 		add(added, is[edit.ReplStart:edit.ReplEnd])

@@ -5,7 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff/lcs"
+	"gate/domain/text"
 )
 
 const (
@@ -79,7 +79,7 @@ func changedWords(line, other string) (changed []stretch) {
 	for _, word := range ours {
 		offsets = append(offsets, offsets[len(offsets)-1]+len(word))
 	}
-	for _, edit := range lcs.DiffLines(ours, words(other[start:len(other)-end])) {
+	for _, edit := range text.Diff(ours, words(other[start:len(other)-end])) {
 		changed = append(changed, stretch{offsets[edit.Start], offsets[edit.End]})
 	}
 	return changed

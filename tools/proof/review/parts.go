@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff/lcs"
-
 	"gate/domain/config"
 	"gate/domain/exclude"
 	"gate/domain/source"
@@ -73,7 +71,8 @@ func (l layout) unread(parts int) []string {
 	return slices.Compact(files)
 }
 
-// arrange lays out what the reviewer has yet to read. All code gets a part. Tests and prose get the room that is left.
+// arrange lays out what the reviewer has yet to read. All code gets a part.
+// Tests, prose and what is generated get the room that is left.
 func arrange(ctx context.Context, request Request, files []proof.File, mask func(string) string) (l layout, err error) {
 	var sections []section
 	for _, f := range files {
@@ -182,7 +181,7 @@ func rowsOf(f proof.File) (rows []row) {
 			rows = append(rows, row{next + 1, mark, after[next]})
 		}
 	}
-	for _, d := range lcs.DiffLines(before, after) {
+	for _, d := range text.Diff(before, after) {
 		take(d.ReplStart, ' ')
 		for _, line := range before[d.Start:d.End] {
 			rows = append(rows, row{next + 1, '-', line})
@@ -195,7 +194,7 @@ func rowsOf(f proof.File) (rows []row) {
 
 // sectionsOf divides a file's changes by the functions that they lie in.
 func sectionsOf(f proof.File) (sections []section) {
-	isCode := !f.IsTest && proof.IsProgram(f.Path)
+	isCode := !f.IsTest && proof.IsProgram(f.Path) && !exclude.IsForeign(f.Path, cmp.Or(f.New, f.Old))
 	if f.Deleted {
 		return []section{{Path: f.Path, Text: "This file was deleted.\n", isCode: isCode}}
 	}
