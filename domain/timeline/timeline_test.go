@@ -102,7 +102,7 @@ func TestTheStrictContractRequiresEverythingAndAllowsNull(t *testing.T) {
 		}
 		for name, property := range s.Properties.FromOldest() {
 			nullable := len(property.AnyOf) == 2 && property.AnyOf[1].Type == "null"
-			if needed := slices.Contains([]string{"milestones", "key", "steps", "type"}, name) || name == "title" && path != "gates"; nullable == needed {
+			if needed := slices.Contains([]string{"milestones", "key", "steps", "type", "text"}, name) || name == "title" && path != "gates"; nullable == needed {
 				t.Errorf("%s.%s is nullable: %v", path, name, nullable)
 			}
 			check(name, property)

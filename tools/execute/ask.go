@@ -40,7 +40,7 @@ func (x *execution) ask(ctx context.Context, problem prompt.Problem) error {
 		if len(untold) == 0 || ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if spent := x.spent(); x.agent.budget().AllowsPrompt(spent.Usage, spent.Prompts) != nil {
+		if !x.mayPrompt() {
 			const doubt = "The run's budget ended before its agent could be told how its question was settled."
 			return x.coordinator.Report(ctx, Report{Doubts: []string{doubt}})
 		}

@@ -136,9 +136,11 @@ func (x *execution) conclude(ctx context.Context, w passed) (Outcome, error) {
 // maySendBack reports whether the agent can have another turn.
 // If not, work that has passed goes to the human rather than failing.
 func (x *execution) maySendBack() bool {
-	if x.Task != Work || x.Repairs >= x.Limits.Repairs || x.overspent != nil {
-		return false
-	}
+	return x.Task == Work && x.Repairs < x.Limits.Repairs && x.overspent == nil && x.mayPrompt()
+}
+
+// mayPrompt reports whether the run's budget has room for a prompt.
+func (x *execution) mayPrompt() bool {
 	spent := x.spent()
 	return budgetOf(x.Limits).AllowsPrompt(spent.Usage, spent.Prompts) == nil
 }
