@@ -63,9 +63,23 @@ func splitRepeats(references []Reference) (first []Reference, repeats []Repeat) 
 	return exact(first), repeats
 }
 
+// distinct returns each key once, in order.
 func distinct(keys []Key) []Key {
+	keys = thin(keys)
 	slices.Sort(keys)
 	return exact(slices.Compact(keys))
+}
+
+const recentKeys = 2048
+
+// thin drops the keys that a small cache has just seen. Most come many times, and that is far cheaper than sorting them.
+func thin(keys []Key) []Key {
+	recent := [recentKeys]Key{0: 1} // no slot starts with a key that belongs there
+	return slices.DeleteFunc(keys, func(key Key) bool {
+		known := recent[key%recentKeys] == key
+		recent[key%recentKeys] = key
+		return known
+	})
 }
 
 func (l *Linker) read(key Key) { l.links.Reads = append(l.links.Reads, key) }
@@ -164,7 +178,10 @@ func (m *Memo[K, V]) Get(l *Linker, key K, compute func() V) V {
 	}
 	start := len(l.links.Reads)
 	value := compute()
-	reads := distinct(l.links.Reads[start:])
+	reads := slices.Clone(thin(l.links.Reads[start:]))
+	if len(reads) > recentKeys { // repeats would pile up, from one memo to the next
+		reads = distinct(reads)
+	}
 	l.links.Reads = append(l.links.Reads[:start], reads...)
 	l.tree.memos.Store(memoKey{m, key}, &remembered{value, reads})
 	return value

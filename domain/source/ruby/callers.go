@@ -158,33 +158,52 @@ type parameterKey struct {
 
 var parameters source.Memo[parameterKey, values]
 
-// parameter returns what the calls of a method pass. Each search starts afresh, from
-// the method's own file, so that its result is the same whichever file asks first.
+// parameter returns what the calls of a method pass.
 func (r *resolver) parameter(file *source.File, e source.Expr) values {
-	if r.searching {
+	if r.task != linking {
 		return r.passedTo(file, e)
 	}
 	return parameters.Get(r.Linker, parameterKey{file, e}, func() values {
-		search := &resolver{Linker: r.Linker, from: file, area: area(file.Path), searching: true}
-		return search.passedTo(file, e)
+		return r.start(findingArguments, file).passedTo(file, e)
 	})
 }
 
+// start returns a new resolver that looks from a file.
+func (r *resolver) start(t task, from *source.File) *resolver {
+	return &resolver{Linker: r.Linker, task: t, from: from, area: area(from.Path)}
+}
+
 func (r *resolver) passedTo(file *source.File, e source.Expr) values {
-	if r.followed++; r.followed > maxParameters {
+	if r.followed++; r.followed > maxParameters || r.task != findingArguments {
 		return values{}
 	}
-	owner, s := r.meaning(file, e.X).only(), parseSlot(file.Exprs[e.Y].Name)
-	var callers []source.Symbol
-	for _, call := range r.callsOf(owner, e.Name) {
-		if len(callers) < maxCallers && s.argument(call) != 0 && r.mayReach(call, owner, e.Name) {
-			callers = append(callers, call)
+	s := parseSlot(file.Exprs[e.Y].Name)
+	var passing []source.Symbol
+	for _, call := range r.callersOf(file, r.meaning(file, e.X).only(), e.Name) {
+		if len(passing) < maxCallers && s.argument(call) != 0 {
+			passing = append(passing, call)
 		}
 	}
-	passed := anyOf(callers, func(call source.Symbol) values { return r.meaning(call.File, s.argument(call)).values })
-
+	passed := anyOf(passing, func(call source.Symbol) values { return r.meaning(call.File, s.argument(call)).values })
 	passed.partial = true
 	return passed
+}
+
+type methodKey struct {
+	file  *source.File
+	owner value
+	name  string
+}
+
+var callers source.Memo[methodKey, []source.Symbol]
+
+// callersOf lists the calls that may reach a method of a file.
+func (r *resolver) callersOf(file *source.File, owner value, method string) []source.Symbol {
+	return callers.Get(r.Linker, methodKey{file, owner, method}, func() []source.Symbol {
+		finder := r.start(findingCallers, file)
+		isOfAnother := func(call source.Symbol) bool { return !finder.mayReach(call, owner, method) }
+		return slices.DeleteFunc(finder.callsOf(owner, method), isOfAnother)
+	})
 }
 
 // callsOf lists the calls that name a method, those of tests last.

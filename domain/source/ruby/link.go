@@ -11,19 +11,30 @@ import (
 	"gate/domain/source/internal/memo"
 )
 
-// A resolver links one file.
+// A resolver links one file, or works out something that the files of a tree share.
+// For that it starts afresh, so that the result is the same whichever file asks first.
 type resolver struct {
 	*source.Linker
+	task      task
 	from      *source.File // the file from which declarations are near or far
 	area      string
 	required  []*source.File
+	followed  int // the parameters, or the parents, that its task has led through
 	budget    memo.Budget
 	meanings  memo.Table[located, meaning]
 	ancestors memo.Table[value, []value]
-
-	searching bool // for what a parameter holds
-	followed  int  // the parameters that this has led through
+	related   memo.Table[string, parentsByRelation]
 }
+
+// A task is what a resolver is for. It takes shared results only from later tasks, so none waits for itself.
+type task uint8
+
+const (
+	linking task = iota
+	findingArguments
+	findingCallers
+	findingParents
+)
 
 type located struct {
 	file *source.File
@@ -42,7 +53,6 @@ func link(l *source.Linker) {
 	for _, i := range l.Self.Imports {
 		r.linkImport(i)
 	}
-	// Ancestors come first: met from within `include Store`, they would be remembered without Store.
 	for id := range l.Self.Decls {
 		r.linkAncestors(source.DeclID(id))
 	}
@@ -319,6 +329,9 @@ func (r *resolver) members(ancestor value, name string) (found []source.Symbol) 
 // nearest picks among declarations of one name: this file's, else the one
 // that is closest in the tree of folders, with tests and scripts last. A tie picks none.
 func (r *resolver) nearest(candidates []source.Symbol) (best source.Symbol, ok bool) {
+	if len(candidates) == 1 {
+		return candidates[0], true
+	}
 	highest := -2
 	for _, candidate := range candidates {
 		switch closeness := r.closeness(candidate.File); {
