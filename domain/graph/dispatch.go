@@ -55,11 +55,15 @@ func (g *Graph) bases(n Node) []Node {
 
 // implementations is the reverse of bases.
 func (g *Graph) implementations(n Node) []Node {
-	var nodes []Node
+	return append(g.overriders(n), g.matches(match{n, false})...)
+}
+
+// overriders returns the methods that are declared to override one.
+func (g *Graph) overriders(n Node) (nodes []Node) {
 	for _, a := range g.in(n, overrides) {
 		nodes = append(nodes, a.other)
 	}
-	return append(nodes, g.matches(match{n, false})...)
+	return nodes
 }
 
 // derived returns the implementations of a method, or the types that extend or satisfy a type.

@@ -73,24 +73,49 @@ func (g *Graph) appendSites(sites []Site, user int32, path, name string) []Site 
 	return sites
 }
 
-// PossibleSites lists the lines that may reach a symbol with no edge to it:
-// those that use a method which it implements, and the unresolved uses of its name.
-func (g *Graph) PossibleSites(n Node) (dispatched, unresolved []Site) {
+// Possible holds the lines that may use a symbol and have no edge to it, by the reason to think so.
+type Possible struct {
+	Dispatched []Site // they use a method which it implements
+	Narrowed   []Site // they use a method which overrides it, where the receiver's type was taken to be narrower
+	Members    []Site // they define its members, in a file that does not otherwise use it
+	Unresolved []Site // they use its name
+}
+
+// PossibleSites lists the lines that may use a symbol, beside those of [Graph.Sites].
+func (g *Graph) PossibleSites(n Node) (p Possible) {
 	if !n.isSymbol() {
-		return nil, nil
+		return p
 	}
 	for _, base := range closure(n, g.bases) {
-		dispatched = append(dispatched, g.Sites(base)...)
+		p.Dispatched = append(p.Dispatched, g.Sites(base)...)
+	}
+	for _, override := range closure(n, g.overriders) {
+		p.Narrowed = append(p.Narrowed, g.Sites(override)...)
 	}
 	_, name := source.SplitName(g.decl(n).Name)
 	for file := range g.files {
 		for _, m := range g.source.Misses(file) {
 			if m.MayMean(name) {
-				unresolved = append(unresolved, Site{g.files[file].Path, int(m.Line)})
+				p.Unresolved = append(p.Unresolved, Site{g.files[file].Path, int(m.Line)})
 			}
 		}
 	}
-	return inOrder(dispatched), inOrder(unresolved)
+	return Possible{inOrder(p.Dispatched), inOrder(p.Narrowed), inOrder(g.memberSites(n)), inOrder(p.Unresolved)}
+}
+
+// memberSites gives the first member of a type in each other file that has no reference to it.
+func (g *Graph) memberSites(n Node) (sites []Site) {
+	listed := map[int32]bool{n.file: true}
+	for _, a := range g.in(n, references) {
+		listed[a.other.file] = true
+	}
+	for _, a := range g.in(n, memberOf) {
+		if !listed[a.other.file] {
+			listed[a.other.file] = true
+			sites = append(sites, Site{g.Path(a.other), g.Place(a.other).Line})
+		}
+	}
+	return sites
 }
 
 // closure lists what can be reached from a node in one or more steps.

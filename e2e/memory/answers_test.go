@@ -215,3 +215,17 @@ func TestAnswersForPeople(t *testing.T) {
 	gatetest.Contains(t, u.Gate("references", "Square.Area"), "No uses of square.go#Square.Area", "Possible\nshape.go:7: a := s.Area()")
 	gatetest.Contains(t, u.Gate("history", "Twice"), u.Base[:12])
 }
+
+func TestUsesOfAnOverrideAndMembersElsewhereArePossible(t *testing.T) {
+	if !languages.Complete {
+		t.Skip("C++ needs cgo")
+	}
+	_, c := connect(t, files{
+		"job.h":   "struct Job { virtual void run(); };\nstruct Copy : Job { void run() override {} };\n",
+		"job.cc":  "#include \"job.h\"\nvoid Job::run() {}\n",
+		"main.cc": "#include \"job.h\"\nvoid start(Copy c) { c.run(); }\n",
+	})
+	for node, want := range map[string]string{"job.h#Job": "job.cc:2", "job.cc#Job.run": "main.cc:2"} {
+		gatetest.Contains(t, gatetest.Call[answer](c, "memory_references", args{"node": node}).Possible, want)
+	}
+}

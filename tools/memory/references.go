@@ -120,23 +120,31 @@ func findReferences(
 	if offset > 0 {
 		return found, nil
 	}
-	dispatched, unresolved := g.PossibleSites(n)
+	possible := g.PossibleSites(n)
 	var mentions []graph.Site
 	if len(certain) == 0 { // it must not pass for unused
 		if mentions, err = g.Mentions(s.Text(ctx), n); err != nil {
 			return found, err
 		}
-		mentions = slices.DeleteFunc(mentions, func(site graph.Site) bool { return slices.Contains(unresolved, site) })
+	}
+	listed := map[graph.Site]bool{}
+	for _, site := range certain {
+		listed[site] = true
 	}
 	for _, maybe := range []struct {
 		sites []graph.Site
 		why   string
 	}{
-		{dispatched, "use a method that it implements"},
-		{unresolved, "use the same name, and could not be resolved"},
+		{possible.Dispatched, "use a method that it implements"},
+		{possible.Unresolved, "use the same name, and could not be resolved"},
+		{possible.Narrowed, "use a method that overrides it"},
+		{possible.Members, "define its members in another file"},
 		{mentions, "name it where uses are not resolved"},
 	} {
-		sites := slices.DeleteFunc(maybe.sites, func(site graph.Site) bool { return slices.Contains(certain, site) })
+		sites := slices.DeleteFunc(maybe.sites, func(site graph.Site) bool { return listed[site] })
+		for _, site := range sites {
+			listed[site] = true
+		}
 		quotes, total, err := q.quote(ctx, sites, 0, maxPossible)
 		if err != nil {
 			return found, err

@@ -60,19 +60,22 @@ const (
 	programScope = "c"
 	// directive is the name of the hidden declaration that a "using namespace" makes.
 	directive = "*"
-	pointer   = "*"
-	arrow     = "operator->"
+	// opened is that of one whose type is a namespace which a macro leaves open.
+	opened  = "{"
+	pointer = "*"
+	arrow   = "operator->"
 )
 
 func namedScope(base string) string { return "c-file:" + base }
 
-// includerScope holds the files that include, in quotes, one with a base name.
+// includerScope holds the files that include one with a base name.
 func includerScope(base string) string { return "c-includes:" + base }
 
 func scopes(file string, facts *source.Facts) []string {
 	all := []string{programScope, namedScope(path.Base(file))}
 	for _, include := range facts.Imports {
-		if !include.Flags.Has(angled) {
+		isStandard := path.Ext(include.Path) == "" || nominal.OneOf(include.Path, standardHeaders)
+		if !include.Flags.Has(angled) || !isStandard {
 			all = append(all, includerScope(path.Base(include.Path)))
 		}
 	}

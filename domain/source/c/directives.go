@@ -148,6 +148,7 @@ func (w *walker) openNamespaces(macro syntax.Node, body tokens) {
 			continue
 		}
 		w.Open(macro, string(name), source.Module, source.Hidden)
+		w.Open(macro, opened, source.Type, source.Hidden|using)(nominal.Signature{Type: w.Namespace(string(name))})
 		w.Open(macro, nominal.Join(string(name), directive), source.Type, source.Hidden|using)(nominal.Signature{Type: w.Namespace("")})
 	}
 }

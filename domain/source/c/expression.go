@@ -186,6 +186,9 @@ func final(n syntax.Node) syntax.Node {
 	for n.Kind() == "qualified_identifier" {
 		n = n.Field("name")
 	}
+	if n.Kind() == "dependent_name" { // T::template f<U>
+		return n.First()
+	}
 	return n
 }
 

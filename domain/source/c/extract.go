@@ -147,6 +147,7 @@ func (w *walker) template(n syntax.Node) {
 			w.parameter(p)
 			continue
 		}
+		w.Visit(p.Field("default_type"))
 		name := cmp.Or(p.Field("name"), p.Child("type_identifier")).Text()
 		w.typeParams = append(w.typeParams, w.TypeParameter(name, func() []source.ExprID { return nil }))
 	}
@@ -191,6 +192,7 @@ func (w *walker) record(n, name syntax.Node) source.ExprID {
 	owner, s := w.Owner, nominal.Signature{TypeParams: w.takeTypeParams()}
 	define := w.Open(n, written, kind, nominal.When(name.Kind() == "template_type", specialised))
 	w.qualify(name)
+	w.typeArguments(name) // of a specialisation
 	for base := range n.Child("base_class_clause").Children() {
 		if typ := w.Visit(base); typ != 0 {
 			s.Bases = append(s.Bases, typ)

@@ -109,6 +109,40 @@ func sameEntity(a, b source.Symbol) bool {
 }
 
 func (k *linker) global(q nominal.Query) nominal.Match {
+	m := k.likeliest(q)
+	return m.Doubted(k.passesOver(m, q) || k.isInOpenedNamespace(q.Name))
+}
+
+// passesOver reports whether a match leaves out a macro or a type that another configuration would choose.
+func (k *linker) passesOver(m nominal.Match, q nominal.Query) bool {
+	name := q.Name
+	if len(m.Symbols) > 0 {
+		name = m.Symbols[0].Name
+	}
+	all := k.Lookup(programScope, name)
+	return len(all) <= maxDeclarations && slices.ContainsFunc(all, func(other source.Symbol) bool {
+		isChosen := func(s source.Symbol) bool { return s.File == other.File }
+		switch {
+		case slices.ContainsFunc(m.Symbols, isChosen):
+			return false
+		case other.Kind == source.Macro: // the includers of a header may define it first
+			return expands(other, q) && (k.visible[other.File] || k.borrowed()[other.File])
+		}
+		isType := len(m.Symbols) > 0 && nominal.IsType(m.Symbols[0].Decl)
+		return isType && nominal.IsType(other.Decl) && isEntity(other) && !other.Flags.Has(prototype) && k.visible[other.File]
+	})
+}
+
+// isInOpenedNamespace reports whether a name is declared in a namespace that macros open elsewhere.
+// What follows such a macro seems global, and may mean it.
+func (k *linker) isInOpenedNamespace(name string) bool {
+	return slices.ContainsFunc(k.lookup(opened), func(s source.Symbol) bool {
+		return len(k.Lookup(programScope, nominal.Join(s.File.Exprs[s.Type].Name, name))) > 0
+	})
+}
+
+// likeliest finds what a plain name means in the usual configuration.
+func (k *linker) likeliest(q nominal.Query) nominal.Match {
 	macros := nominal.Keep(k.lookup(q.Name), func(s source.Symbol) bool { return s.Kind == source.Macro })
 	if standardMacros()[q.Name] { // the library has it, whatever a header would do without
 		macros = nominal.Keep(macros, func(s source.Symbol) bool { return k.visible[s.File] && !s.Flags.Has(fallback) })
@@ -249,12 +283,14 @@ func (k *linker) declared(name string, q nominal.Query) nominal.Match {
 		}
 		return anyOf(found, false)
 	}
-	for _, s := range all {
-		if s.Flags.Has(using) {
-			return k.Follow(s.File, s.Type, q)
+	var m nominal.Match
+	for _, s := range all { // where an #if chooses among aliases, that to the repository counts
+		isOurs := len(m.Symbols) > 0 || m.Value.File != nil && m.Value.Name != "std"
+		if s.Flags.Has(using) && !isOurs {
+			m = k.Follow(s.File, s.Type, q)
 		}
 	}
-	return nominal.Match{}
+	return m
 }
 
 func isEntity(s source.Symbol) bool {

@@ -80,7 +80,8 @@ func (r *rewriter) place() place {
 // drop takes the tokens from i to end out, and notes the names among them.
 func (r *rewriter) drop(i, end int) {
 	for j := i; j < end; j++ {
-		if token := r.tokens[j]; isName(token) {
+		isStandard := r.isScope(j-2) && r.at(j-3).Is("std")
+		if token := r.tokens[j]; isName(token) && !isStandard {
 			member := r.at(j-1).Is(".") || r.at(j-1).Is(">") && r.at(j-2).Is("-")
 			r.mentions = append(r.mentions, nominal.Mention{Name: string(token), Line: r.lines[j], Unknown: member})
 		}

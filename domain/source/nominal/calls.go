@@ -111,13 +111,13 @@ func (r *Resolver) invoke(m Match, args arguments, typeArgs []Value) meaning {
 	resultOf := func(s source.Symbol) Value { return r.seen(s, s.Type, m.Value).apply(s, r.infer(s, args, typeArgs)) }
 	switch {
 	case m.variants:
-		return meaning{value: unite(functions, resultOf), symbols: m.Symbols, receiver: m.Value, settled: true}
+		return meaning{value: unite(functions, resultOf), symbols: m.Symbols, receiver: m.Value, settled: !m.doubtful}
 	case len(chosen) == 0:
 		return meaning{}
 	case !OneNode(chosen):
 		return meaning{value: r.agreed(chosen, resultOf)}
 	}
-	return meaning{value: r.agreed(chosen, resultOf), symbols: chosen, receiver: m.Value, settled: true}
+	return meaning{value: r.agreed(chosen, resultOf), symbols: chosen, receiver: m.Value, settled: !m.doubtful}
 }
 
 // libraryCall gives the meaning of a call that found no symbol.

@@ -198,6 +198,20 @@ func (r *Resolver) takes(m Match, q Query) bool {
 	return m.extended || len(q.given.values) == 0 || r.applies(m.Symbols, q.given, m)
 }
 
+// surelyTakes reports whether the types of the arguments are known to suit one of the symbols that were found.
+func (r *Resolver) surelyTakes(m Match, args arguments) bool {
+	if m.extended {
+		args = args.after(m.Value)
+	}
+	return slices.ContainsFunc(m.Symbols, func(s source.Symbol) bool {
+		if !IsFunction(s.Decl) {
+			return true
+		}
+		fits := r.suitability(s, args, m)
+		return fits != nil && !slices.Contains(fits, possible)
+	})
+}
+
 // takesLambdas reports whether one of the functions that were found surely takes each lambda among the arguments.
 func (r *Resolver) takesLambdas(m Match, args arguments) bool {
 	if m.extended {

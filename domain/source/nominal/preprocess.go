@@ -5,6 +5,7 @@ package nominal
 import (
 	"bytes"
 	"iter"
+	"unicode"
 )
 
 // A Token is a word, a literal, a sign or a whole preprocessor directive. It
@@ -109,7 +110,8 @@ func Straighten(content []byte) []byte {
 	return out
 }
 
-// StraightenListing is like [Straighten], and lists where the branches that it left out start and end, but for those of #if 0.
+// StraightenListing is like [Straighten], and lists where the conditions and branches
+// that it left out start and end, but for the branch of an #if 0.
 func StraightenListing(content []byte) (out []byte, omitted [][2]int) {
 	out = bytes.Clone(content)
 	var open []*conditional
@@ -163,7 +165,10 @@ func (c *conditional) reduce(content []byte) (omitted [][2]int) {
 		kept = 1
 	}
 	for i, directive := range c.directives {
-		Blank(content[directive[0]:directive[1]])
+		text := content[directive[0]:directive[1]]
+		condition := bytes.TrimLeftFunc(bytes.TrimLeft(text, "# \t"), unicode.IsLower)
+		omitted = append(omitted, [2]int{directive[1] - len(condition), directive[1]})
+		Blank(text)
 		if i != kept && i+1 < len(c.directives) {
 			Blank(content[directive[1]:c.directives[i+1][0]])
 			if i > 0 {

@@ -108,7 +108,7 @@ type Match struct {
 	accessor bool // the symbols are methods that stand for a property, or the reverse
 	extended bool // the symbols are extensions of Value
 	guessed  bool // and it is not known that Value has the type that they extend
-	doubtful bool // no symbol was found, but one of the repository may be meant
+	doubtful bool // a symbol of the repository may be meant that is not among these
 	variants bool // the symbols are what different builds mean
 }
 
@@ -120,6 +120,13 @@ func Is(kind Kind, name string) Match { return Match{Value: Value{Kind: kind, Na
 
 // Given returns the match for a member of the library that gives a value.
 func Given(v Value) Match { return Match{Value: v, open: true} }
+
+// Doubted returns the match as one that passed over a symbol which may be meant, if that is so.
+// Its use is then counted as unresolved too.
+func (m Match) Doubted(passedOver bool) Match {
+	m.doubtful = m.doubtful || passedOver
+	return m
+}
 
 // A meaning is an evaluated expression.
 type meaning struct {
@@ -290,7 +297,7 @@ func (r *Resolver) unqualified(q Query) Match {
 				second = m
 			}
 		case len(m.Symbols) > 0 || m.Value.File != nil:
-			return m
+			return m.Doubted(r.Implicit && r.hasRival(m, q, e.X))
 		case receiver.Kind <= Ambiguous || m.doubtful:
 			doubtful = q.Role != AsType
 		case q.Args >= 0 && OneOf(q.Name, r.Universal):
@@ -306,8 +313,18 @@ func (r *Resolver) unqualified(q Query) Match {
 	if len(second.Symbols) > 0 && (len(m.Symbols) == 0 || !r.takes(m, q)) {
 		return second
 	}
-	m.doubtful = doubtful && len(m.Symbols) == 0 && m.Value.Kind == Namespace && m.Value.File == nil
-	return m
+	return m.Doubted(doubtful && len(m.Symbols) == 0 && m.Value.Kind == Namespace && m.Value.File == nil)
+}
+
+// hasRival reports whether a function of an outer scope is meant, should the arguments not suit those that were found.
+func (r *Resolver) hasRival(m Match, q Query, outer source.ExprID) bool {
+	if len(q.given.values) == 0 || r.surelyTakes(m, q.given) {
+		return false
+	}
+	q.Scope = outer
+	rival := r.unqualified(q)
+	isOther := func(s source.Symbol) bool { return !slices.Contains(m.Symbols, s) }
+	return len(rival.Symbols) > 0 && (rival.doubtful || slices.ContainsFunc(rival.Symbols, isOther) && r.takes(rival, q))
 }
 
 // ValueOf returns the type or value that a match stands for.
@@ -321,12 +338,12 @@ func (r *Resolver) read(m Match) meaning {
 	symbols := Prefer(m.Symbols, func(s source.Symbol) bool { return !IsFunction(s.Decl) })
 	if m.variants && len(m.Symbols) > 1 {
 		value := unite(symbols, func(s source.Symbol) Value { return r.ValueOf(Match{Symbols: []source.Symbol{s}, Value: m.Value}) })
-		return meaning{value: value, symbols: m.Symbols, receiver: m.Value, settled: true}
+		return meaning{value: value, symbols: m.Symbols, receiver: m.Value, settled: !m.doubtful}
 	}
 	if !OneNode(symbols) || symbols[0].Flags.Has(Partial) && len(symbols) > len(r.Parts(symbols[0])) {
 		return meaning{}
 	}
-	result := meaning{symbols: symbols, receiver: m.Value, settled: true}
+	result := meaning{symbols: symbols, receiver: m.Value, settled: !m.doubtful}
 	switch s := symbols[0]; {
 	case IsType(s.Decl) && s.Kind != source.Type:
 		result.value = Value{Kind: Object, Parts: symbols}
