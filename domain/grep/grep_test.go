@@ -10,6 +10,14 @@ import (
 	"gate/domain/fault"
 )
 
+func matches(p *Pattern, content string) map[int]string {
+	found := map[int]string{}
+	for number, line := range p.Lines([]byte(content)) {
+		found[number] = string(line)
+	}
+	return found
+}
+
 func TestLines(t *testing.T) {
 	const content = "a.b(c)\r\nÜber axb\n\nA.B(\xff"
 	for _, test := range []struct {
@@ -22,15 +30,28 @@ func TestLines(t *testing.T) {
 		{`a.b(`, Options{Literal: true, IgnoreCase: true}, map[int]string{1: "a.b(c)", 4: "A.B(\xff"}},
 		{`über`, Options{IgnoreCase: true}, map[int]string{2: "Über axb"}},
 		{`c\)$`, Options{}, map[int]string{1: "a.b(c)"}},
+		{`\)\r`, Options{}, nil},
+		{`AXB|\(C`, Options{IgnoreCase: true}, map[int]string{1: "a.b(c)", 2: "Über axb"}},
 		{`^$`, Options{}, map[int]string{3: ""}},
 	} {
 		p, err := Compile(test.pattern, test.options)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := maps.Collect(p.Lines([]byte(content))); !maps.Equal(got, test.want) {
+		if got := matches(p, content); !maps.Equal(got, test.want) {
 			t.Errorf("%s %+v: got %v", test.pattern, test.options, got)
 		}
+	}
+}
+
+func TestALongLiteralMustMatchToItsEnd(t *testing.T) {
+	start := strings.Repeat("ab", maxLiteral)
+	p, err := Compile(start+"c", Options{Literal: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := matches(p, start+"d\n"+start+"c"); len(got) != 1 || got[2] == "" {
+		t.Errorf("got %v", got)
 	}
 }
 
@@ -58,7 +79,7 @@ func TestLookingForLiteralsFirstLosesNoMatch(t *testing.T) {
 		}
 		plain := regexp.MustCompile(pattern)
 		lines := []string{join("a", "b", "A", "B", "é", "É"), join("ab", "bB", "AB", "é")}
-		got := maps.Collect(p.Lines([]byte(strings.Join(lines, "\n"))))
+		got := matches(p, strings.Join(lines, "\n"))
 		for i, line := range lines {
 			if _, found := got[i+1]; found != plain.MatchString(line) {
 				t.Fatalf("%q in %q: found is %t", pattern, line, found)

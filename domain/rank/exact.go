@@ -40,7 +40,7 @@ func (c *Corpus) Find(src Source, phrase string) (found []Occurrence, more bool,
 	documents, err := src.Read(files)
 	for i, document := range documents {
 		for number, line := range pattern.Lines(document.Content) {
-			found = append(found, Occurrence{c.files[files[i]].Path, number, line, c.roles[files[i]] != code})
+			found = append(found, Occurrence{c.files[files[i]].Path, number, string(line), c.roles[files[i]] != code})
 		}
 	}
 	return found, more, err

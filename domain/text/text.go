@@ -17,16 +17,21 @@ import (
 
 // Decode returns a file's content as UTF-8, honouring and removing a byte
 // order mark. Content without one is returned as it is.
-func Decode(content []byte) []byte {
+func Decode(content []byte) []byte { return decodeInto(nil, content) }
+
+func decodeInto(buffer, content []byte) []byte {
 	// Both transformers replace what they cannot read, so neither fails.
-	decoded, _, _ := transform.Bytes(encoding.BOMOverride(transform.Nop), content)
+	decoded, _, _ := transform.Append(encoding.BOMOverride(transform.Nop), buffer[:0], content)
 	return decoded
 }
 
 // DecodeLines is Decode for content that is read by line. Where lines end in
 // CR alone, it ends them in LF.
-func DecodeLines(content []byte) []byte {
-	content = Decode(content)
+func DecodeLines(content []byte) []byte { return DecodeLinesInto(nil, content) }
+
+// DecodeLinesInto is DecodeLines for a caller that has a buffer to spare, which the result may overwrite.
+func DecodeLinesInto(buffer, content []byte) []byte {
+	content = decodeInto(buffer, content)
 	if bytes.IndexByte(content, '\n') >= 0 {
 		return content
 	}

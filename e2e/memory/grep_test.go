@@ -42,6 +42,17 @@ func TestGrepListsEveryMatchUnderItsHolder(t *testing.T) {
 	c.Refuses("NOT_FOUND", "memory_grep", args{"pattern": "a", "path": "../"})
 }
 
+func TestGrepReadsWhatTheCommitHasWhereTheDiskDiffers(t *testing.T) {
+	u, c := connect(t, files{"same.txt": "kept\n", "longer.txt": "kept\n"})
+	u.Git("update-index", "--assume-unchanged", "same.txt", "longer.txt")
+	u.Write(files{"same.txt": "lost\n", "longer.txt": "lost it\n"})
+	if got := gatetest.Call[answer](c, "memory_grep", args{"pattern": "lost"}); got.Total != 0 {
+		t.Errorf("got %+v", got)
+	}
+	got := gatetest.Call[answer](c, "memory_grep", args{"pattern": "kept", "path": "longer.txt"})
+	equal(t, "matches", []string{got.Text}, "longer.txt\n1: kept")
+}
+
 func TestSeveralNodesInOneRead(t *testing.T) {
 	u, c := connect(t, shapes)
 	got := gatetest.Call[answer](c, "memory_read", args{"nodes": []string{"counter", "Area", "field.go", "count.go:7"}})

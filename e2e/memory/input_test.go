@@ -28,3 +28,22 @@ func TestImpactTakesPathsFromTheWorkingDirectory(t *testing.T) {
 		gatetest.Contains(t, web.Gate("impact", "--json", typed), `"node": "`+id+`"`)
 	}
 }
+
+func TestAPathMayHaveAnotherLetterCase(t *testing.T) {
+	u, c := connect(t, shapes)
+	u.Write(settings)
+	u.Write(files{"py/.env": "KEY=1\n", "py/Twin.txt": "a\n", "py/twin.txt": "b\n"})
+	for typed, clean := range map[string]string{
+		"Square.GO#Square.Area": "square.go#Square.Area",
+		"SQUARE.go:7":           "square.go:7",
+		`.\PY\P.toml#tool.ruff`: "py/p.toml#tool.ruff",
+		"Py/":                   "py/",
+	} {
+		equal(t, typed, []string{read(c, typed).Text}, read(c, clean).Text)
+	}
+	c.Refuses("NOT_FOUND", "memory_read", args{"node": "Square.go#square.area"})
+	gatetest.Contains(t, c.Refuses("NOT_FOUND", "memory_read", args{"node": "PY/.env"}), "left out of memory")
+	if read(c, "py/Twin.txt").Text != read(c, "py/twin.txt").Text { // two files, on this system
+		gatetest.Contains(t, c.Refuses("AMBIGUOUS", "memory_read", args{"node": "py/TWIN.txt"}), "letter case")
+	}
+}

@@ -5,39 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
-	"maps"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
-	"gate/domain/fault"
 	"gate/domain/graph"
-	"gate/domain/grep"
 	"gate/domain/rank"
 	"gate/store/git"
 )
-
-// Resolve is [graph.Graph.Resolve], and also takes a path in full, as agents often have it.
-func (s *Snapshot) Resolve(query string) (graph.Node, error) {
-	if inside, err := filepath.Rel(s.Tree.Repo.Dir, query); err == nil && filepath.IsLocal(inside) {
-		query = filepath.ToSlash(inside)
-		if dir, ok := s.Graph().Node(query + "/"); ok {
-			return dir, nil
-		}
-	}
-	n, err := s.Graph().Resolve(query)
-	if fault.Is(err, fault.NotFound) {
-		for _, e := range s.Excluded {
-			if query == e.Path || strings.HasSuffix(e.Path, "/") && strings.HasPrefix(query+"/", e.Path) {
-				return n, fault.New(fault.NotFound, "%q is left out of memory (%s), so nothing is known of it; memory_status lists all that is", e.Path, e.Reason)
-			}
-		}
-	}
-	return n, err
-}
 
 // Corpus returns the revision's files that have text, with their history.
 func (s *Snapshot) Corpus() *rank.Corpus {
@@ -63,30 +37,6 @@ func (s *Snapshot) Lines(ctx context.Context, paths ...string) (map[string][]str
 		lines[path] = splitLines(asTyped(path, content))
 	}
 	return lines, err
-}
-
-// Count returns how many lines of each file match a pattern. It reads on every core.
-func (s *Snapshot) Count(ctx context.Context, files []*File, pattern *grep.Pattern) ([]int, error) {
-	const batchFiles = 200
-	counts := make([]int, len(files))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for start := 0; start < len(files); start += batchFiles {
-		group.Go(func() error {
-			positions := map[*File]int{}
-			for i := start; i < min(start+batchFiles, len(files)); i++ {
-				if files[i].Skip == "" {
-					positions[files[i]] = i
-				}
-			}
-			return s.Tree.eachText(ctx, slices.Collect(maps.Keys(positions)), func(file *File, content []byte) {
-				for range pattern.Lines(asTyped(file.Path, content)) {
-					counts[positions[file]]++
-				}
-			})
-		})
-	}
-	return counts, group.Wait()
 }
 
 func splitLines(content []byte) []string {

@@ -211,23 +211,18 @@ func (t Tree) read(ctx context.Context, files []*File, f func(reading) error) er
 // contents returns the text of files by path.
 func (t Tree) contents(ctx context.Context, files []*File) (map[string][]byte, error) {
 	contents := make(map[string][]byte, len(files))
-	return contents, t.eachText(ctx, files, func(file *File, content []byte) { contents[file.Path] = content })
-}
-
-// eachText calls f with the text of each file, in no fixed order.
-func (t Tree) eachText(ctx context.Context, files []*File, f func(*File, []byte)) error {
 	var elsewhere []*File
 	for _, file := range files {
 		if ctx.Err() != nil {
-			return context.Cause(ctx)
+			return nil, context.Cause(ctx)
 		} else if content, ok := t.checkedOut(file); ok {
-			f(file, text.DecodeLines(content))
+			contents[file.Path] = text.DecodeLines(content)
 		} else {
 			elsewhere = append(elsewhere, file)
 		}
 	}
-	return t.read(ctx, elsewhere, func(r reading) error {
-		f(r.file, text.DecodeLines(r.content))
+	return contents, t.read(ctx, elsewhere, func(r reading) error {
+		contents[r.file.Path] = text.DecodeLines(r.content)
 		return nil
 	})
 }

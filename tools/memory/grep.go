@@ -108,7 +108,8 @@ func filesIn(s *index.Snapshot, scope string) (files []*index.File, err error) {
 	}
 	if files == nil {
 		return nil, fault.New(fault.NotFound,
-			"no file in memory fits %q; give a file, a folder, or a glob such as src/**/*.ts", text.Head(scope, 200))
+			"no file in memory fits %q; give a file, a folder, or a glob such as src/**/*.ts, in which letter case counts",
+			text.Head(scope, 200))
 	}
 	return files, nil
 }
@@ -120,12 +121,13 @@ func listMatches(
 	files, err := s.Lines(ctx, paths...)
 	for _, path := range paths {
 		holder, last := holders(s, path, files[path]), ""
-		for number, line := range pattern.Lines([]byte(strings.Join(files[path], "\n") + "\n")) {
+		for number, match := range pattern.Lines([]byte(strings.Join(files[path], "\n") + "\n")) {
 			if skip--; skip >= 0 {
 				continue
 			} else if len(entries) == limit {
 				return entries, err
 			}
+			line := string(match)
 			entry := fmt.Sprintf("%d: %s", number, text.Around(line, pattern.Match(line), excerpt.MaxLine))
 			if id := holder(number).ID; id != last {
 				entry, last = text.Line(id)+"\n"+entry, id
