@@ -48,6 +48,7 @@ type Corpus struct {
 func NewCorpus(files []File, commits []Commit) *Corpus {
 	c := &Corpus{files: files, commits: commits, roles: make([]role, len(files)), byPath: map[string][]int{}}
 	var dir folder
+	names := termCache{}
 	for i, file := range files {
 		c.meanSize += float64(file.Size+1) / float64(len(files))
 		parent, _ := path.Split(file.Path)
@@ -55,14 +56,33 @@ func NewCorpus(files []File, commits []Commit) *Corpus {
 			dir = newFolder(parent)
 		}
 		c.roles[i] = dir.roleOf(file.Path)
-		for _, term := range append(termSet(bareName(file.Path)), dir.terms...) {
-			if holders := c.byPath[term]; len(holders) == 0 || holders[len(holders)-1] != i {
-				c.byPath[term] = append(holders, i)
-			}
+		for name := range strings.SplitSeq(parent, "/") {
+			c.addToPath(i, names.of(name))
 		}
+		c.addToPath(i, names.of(bareName(file.Path)))
 	}
 	c.history = newHistory(commits, c)
 	return c
+}
+
+func (c *Corpus) addToPath(file int, terms []string) {
+	for _, term := range terms {
+		if holders := c.byPath[term]; len(holders) == 0 || holders[len(holders)-1] != file {
+			c.byPath[term] = append(holders, file)
+		}
+	}
+}
+
+// A termCache has the terms of the names of files and folders, which recur.
+type termCache map[string][]string
+
+func (c termCache) of(name string) []string {
+	terms, known := c[name]
+	if !known {
+		terms = termSet(name)
+		c[name] = terms
+	}
+	return terms
 }
 
 // bareName returns the name of a file without its folder and extension.

@@ -44,13 +44,12 @@ func roleWeights(q *query) [numRoles]float64 {
 
 // A folder is what the files of one directory share.
 type folder struct {
-	path  string
-	terms []string
-	role  role
+	path string
+	role role
 }
 
 func newFolder(dir string) folder {
-	f := folder{path: dir, terms: termSet(dir)}
+	f := folder{path: dir}
 	for name := range strings.SplitSeq(strings.ToLower(dir), "/") {
 		switch name {
 		case "vendor", "node_modules", "third_party", "dist", "generated":

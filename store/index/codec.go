@@ -160,6 +160,7 @@ func (u *unpacker) reads() []source.Key {
 }
 
 func (p *packer) manifest(r *Revision) []byte {
+	p.ids = make(map[string]int, 3*len(r.Files)) // a path, a hash and a scope each; growing cost as much as filling
 	putList(p, r.Files, func(f *File) {
 		for _, s := range [...]string{f.Path, f.Hash, f.Language, string(f.Skip), f.Problem} {
 			p.string(s)
