@@ -11,6 +11,9 @@ import (
 // line a commit is known again after somebody has amended or rebased it.
 const Trailer = "Gate-Run: "
 
+// StepTrailer begins the line that names its step.
+const StepTrailer = "Gate-Step: "
+
 // RunsNamedIn lists the runs in a commit's message. A squash indents the messages that it quotes.
 func RunsNamedIn(message string) (ids []string) {
 	for line := range strings.Lines(message) {

@@ -81,6 +81,8 @@ type Run struct {
 	Commit  string   `json:"commit,omitempty"`  // the work, as last checked
 	Changed []string `json:"changed,omitempty"` // between the two
 	Summary string   `json:"summary,omitempty"` // the agent's last words
+	// Account is what it said of the work as a whole, before any repair.
+	Account string `json:"account,omitempty"`
 	// Pristine says that Commit was checked with no setup, and nothing beside it but copied files,
 	// so the final check need not repeat that.
 	Pristine bool `json:"pristine,omitempty"`

@@ -1,6 +1,8 @@
 package run
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 
 	"gate/domain/agent"
@@ -57,6 +59,18 @@ type StepSummary struct {
 	// Judged is the run whose work that was: the same, or the one that the human approved.
 	Judged  Run
 	ByHuman bool
+}
+
+// NoteLine matches "Note on NODE: words" in an agent's summary, with the Markdown that models put around it.
+var NoteLine = regexp.MustCompile("(?im)^[-*_ \t]*note on [*`]*([^\\s`*]+?)[*`]*:[*_]*[ \t]+(\\S.*)$")
+
+// AccountOf returns the latest word on a step's work as a whole. What is said of a repair serves only if there is none.
+func AccountOf(attempts []Run) string {
+	var account, summary string
+	for _, r := range attempts {
+		account, summary = cmp.Or(r.Account, account), cmp.Or(r.Summary, summary)
+	}
+	return cmp.Or(account, summary)
 }
 
 // SummariseStep takes a step's attempts, oldest first.

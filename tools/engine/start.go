@@ -75,7 +75,7 @@ func Submit(tx *state.Tx, runID, summary string) (run.Run, error) {
 	if err != nil {
 		return r, err
 	}
-	r.Summary = cmp.Or(summary, r.Summary)
+	r.Summary, r.Account = cmp.Or(summary, r.Summary), summary
 	return apply(tx, r, run.Event{Verb: run.Submit})
 }
 

@@ -74,6 +74,9 @@ func (x *execution) say(ctx context.Context, question string) error {
 	summary := text.Tail(x.Log.Mask(text.Tail(strings.TrimSpace(answer), 2*maxSummaryBytes)), maxSummaryBytes)
 	x.Reviewing.Summary = summary
 	report := Report{Tally: new(x.agent.Total()), Summary: summary}
+	if err == nil && x.Repairs == 0 && summary != "" {
+		x.Account, report.Account = summary, summary
+	}
 	// What was paid for is checked.
 	if report.Tally.Prompts > prompts && x.agent.stoppedAtCost(err) {
 		x.Log.Note("%v", err)

@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"gate/domain/config"
 	"gate/domain/fault"
 	"gate/domain/prompt"
-	"gate/domain/run"
 	"gate/domain/text"
 	"gate/store/git"
 	"gate/store/proc"
@@ -102,9 +99,8 @@ func (x *execution) commit(ctx context.Context, head string, parents []string) (
 		"git commit took more than %d seconds, perhaps waiting for a passphrase or in a hook; "+
 			"the work is kept, so put that right and start the step again", x.Limits.Silence))
 	defer cancel()
-	placeholders := strings.NewReplacer("{title}", text.Line(x.Step.Title), "{key}", x.Step.Key)
-	subject := placeholders.Replace(cmp.Or(x.Settings.CommitMessage, x.CommitMessage, "{title}"))
-	message := fmt.Sprintf("%s\n\nGate-Step: %s\n%s%s\n", subject, x.Step.Key, run.Trailer, x.JobID)
+	subject := prompt.Subject(cmp.Or(x.Settings.CommitMessage, x.CommitMessage), x.Step.Title, x.Step.Key)
+	message := prompt.Commit(subject, prompt.Account(x.Log.Mask(x.Account), x.tree.Dir), x.Step.Key, x.JobID)
 	err = x.tree.CommitOnto(ctx, head, parents, message, x.tree.Foreign)
 	refusal, refused := errors.AsType[*git.Refusal](err)
 	switch {

@@ -59,6 +59,8 @@ type Spec struct {
 
 	// Accepted with the plan, for a project whose settings have none:
 	Setup, CommitMessage string
+	// Account is what the commit says of the work, until the agent gives another.
+	Account string
 	// Start is the commit before all of the plan's work, if the project has checks.
 	Start string
 }
@@ -108,6 +110,7 @@ type Report struct {
 	Pristine  bool       // the worktree has only that commit, and what was copied in
 	Tally     *Tally     // of the agent
 	Summary   string     // its last words
+	Account   string     // those, if they are of the whole work
 	Evidence  *run.Evidence
 	Proof     *run.Proof
 	Criteria  []run.Criterion // with Proof

@@ -75,7 +75,7 @@ func annotate(r *run.Run, report execute.Report) {
 	if report.Reviewing != nil {
 		r.Reviewing = *report.Reviewing
 	}
-	r.Summary = cmp.Or(report.Summary, r.Summary)
+	r.Summary, r.Account = cmp.Or(report.Summary, r.Summary), cmp.Or(report.Account, r.Account)
 	r.Notices = run.Remark(r.Notices, report.Notices...)
 	r.Doubts = run.Remark(r.Doubts, report.Doubts...)
 }

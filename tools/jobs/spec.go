@@ -95,6 +95,7 @@ func (j *stepJob) reviewing() execute.Reviewing {
 // addHistory adds what the step's attempts have left.
 func (j *stepJob) addHistory(spec *execute.Spec) {
 	r := &j.run
+	spec.Account = run.AccountOf(j.attempts)
 	for _, attempt := range j.attempts {
 		spec.Earlier = append(spec.Earlier, attempt.Targets...)
 		if len(attempt.Targets) == 0 && attempt.Base != "" {

@@ -1,9 +1,9 @@
 package notes
 
 import (
-	"regexp"
 	"strings"
 
+	"gate/domain/run"
 	"gate/domain/text"
 )
 
@@ -13,12 +13,9 @@ type Remark struct{ Node, Body string }
 // These bound what one step may leave.
 const maxRemarks, maxRemarkBytes = 3, 600
 
-// remarkLine is "Note on NODE: words", with the Markdown that models put around it.
-var remarkLine = regexp.MustCompile("(?im)^[-*_ \t]*note on [*`]*([^\\s`*]+?)[*`]*:[*_]*[ \t]+(\\S.*)$")
-
 // InSummary finds the remarks in an agent's last words.
 func InSummary(summary string) (remarks []Remark) {
-	for _, m := range remarkLine.FindAllStringSubmatch(summary, maxRemarks) {
+	for _, m := range run.NoteLine.FindAllStringSubmatch(summary, maxRemarks) {
 		remarks = append(remarks, Remark{
 			text.Head(m[1], maxRemarkBytes), text.Head(strings.TrimSpace(m[2]), maxRemarkBytes),
 		})
