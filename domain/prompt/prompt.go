@@ -26,6 +26,10 @@ var templates = sync.OnceValue(func() *template.Template {
 		"tail":     text.Tail,
 		"indent":   text.Indent,
 		"line":     text.Line,
+		"inert":    inert,
+		"prose":    func(s string, limit int) string { return inert(text.Head(text.Line(s), limit)) },
+		"nested":   func(s string) string { return "  " + strings.ReplaceAll(s, "\n", "\n  ") },
+		"share":    func(room, among int) int { return room / among },
 		"code":     code,
 		"contract": func() string { return schema.Prose(timeline.Contract()) },
 	}).ParseFS(files, "*.tmpl"))
@@ -103,9 +107,6 @@ func (b Brief) String() string {
 
 // Answers tells an agent how its questions were settled.
 func Answers(questions []run.Question) string { return render("answers.tmpl", questions) }
-
-// PullRequest returns the body of a pull request, in Markdown.
-func PullRequest(summary run.Summary) string { return render("pullrequest.tmpl", summary) }
 
 // code marks a command as code, with more backticks than it has itself.
 func code(command string) string {

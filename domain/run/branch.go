@@ -47,10 +47,11 @@ type Branch struct {
 	Absorbed []string `json:"absorbed,omitempty"`
 	Made     []string `json:"made,omitempty"`
 	// Merged is a tip whose work the base was seen to hold, and MergedInto the base as it was then.
-	Merged      string      `json:"merged,omitempty"`
-	MergedInto  BranchTip   `json:"mergedInto,omitzero"`
-	Stopped     bool        `json:"stopped,omitempty"`
-	PullRequest PullRequest `json:"pullRequest,omitzero"`
+	Merged     string    `json:"merged,omitempty"`
+	MergedInto BranchTip `json:"mergedInto,omitzero"`
+	Stopped    bool      `json:"stopped,omitempty"`
+	// Taken is the last commit that others pushed to it and that it was asked to take in, until it is pushed again.
+	Taken string `json:"taken,omitempty"`
 
 	// What the human accepted with the plan. The project's settings win over Setup and CommitMessage.
 	Setup         string         `json:"setup,omitempty"`
@@ -77,14 +78,6 @@ func (b *Branch) AllUpdates() []BranchTip {
 type BranchTip struct {
 	Name string `json:"name"`
 	Tip  string `json:"tip"`
-}
-
-// A PullRequest is what came of the human's last wish for one.
-type PullRequest struct {
-	Pushed  string `json:"pushed"`            // the commit
-	URL     string `json:"url,omitempty"`     // of the request, if Gate could open it
-	Link    string `json:"link,omitempty"`    // the page on which a person can
-	Problem string `json:"problem,omitempty"` // why Gate could not
 }
 
 // A FinalCheck is a run of all of a plan's commands on one commit.

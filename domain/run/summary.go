@@ -42,14 +42,21 @@ func (c *Cost) AddRun(r *Run) {
 
 // A Summary is what a plan's branch holds.
 type Summary struct {
-	Title, Goal string
-	From, Tip   string // the whole diff is between these
-	Steps       []StepSummary
-	Dropped     []timeline.Node
-	Others      []OtherCommit // that Gate did not make, or that somebody has changed since
-	Checks      []timeline.Check
-	Final       FinalCheck
-	Cost        Cost
+	From, Tip string // the whole diff is between these
+	Commits   int    // how many there are
+	Steps     []StepSummary
+	Dropped   []timeline.Node
+	Others    []OtherCommit // that Gate did not make, or that somebody has changed since
+	Checks    []timeline.Check
+	Final     FinalCheck
+	Cost      Cost
+	Lines     Lines
+	Untested  []Untested // the riskiest first
+}
+
+// Proven lists the steps of which the tests showed something.
+func (s Summary) Proven() []StepSummary {
+	return slices.DeleteFunc(slices.Clone(s.Steps), func(step StepSummary) bool { return step.Judged.Proof.Level == "" })
 }
 
 // A StepSummary is an approved step with the run that landed it.
@@ -59,6 +66,17 @@ type StepSummary struct {
 	// Judged is the run whose work that was: the same, or the one that the human approved.
 	Judged  Run
 	ByHuman bool
+	Account string // of what changed, and why
+}
+
+// Criteria returns the step's, as they were found.
+func (s StepSummary) Criteria() []Criterion { return s.Judged.CriteriaOf(&s.Node) }
+
+// Findings returns those of its review that are neither fixed nor refuted.
+func (s StepSummary) Findings() []Finding {
+	return slices.DeleteFunc(slices.Clone(s.Judged.Proof.Findings), func(f Finding) bool {
+		return f.State == Fixed || f.State == Refuted
+	})
 }
 
 // NoteLine matches "Note on NODE: words" in an agent's summary, with the Markdown that models put around it.
@@ -75,7 +93,7 @@ func AccountOf(attempts []Run) string {
 
 // SummariseStep takes a step's attempts, oldest first.
 func SummariseStep(step timeline.Node, attempts []Run) StepSummary {
-	s := StepSummary{Node: step, Run: attempts[len(attempts)-1]}
+	s := StepSummary{Node: step, Run: attempts[len(attempts)-1], Account: AccountOf(attempts)}
 	s.Judged = s.Run
 	onlyMerged := s.Run.Endorsed != "" && len(s.Run.Review) == 0
 	if i := slices.IndexFunc(attempts, func(r Run) bool { return r.ID == s.Run.ParentID }); i >= 0 && onlyMerged {

@@ -49,6 +49,8 @@ type Node struct {
 	ProjectChecks []Check `json:"projectChecks,omitempty"`
 	// Finishing marks a step that Gate added because the final check did not pass.
 	Finishing bool `json:"finishing,omitempty"`
+	// Requested marks one that the human asked for on the page, on top of the plan's work.
+	Requested bool `json:"requested,omitempty"`
 	// OnRequest marks a step that waits to be started even if its plan runs by itself,
 	// since the amendment that added or edited it was only accepted.
 	OnRequest bool `json:"onRequest,omitempty"`

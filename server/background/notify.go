@@ -47,6 +47,12 @@ var noticeKinds = map[string]struct{ kind, title string }{
 	"step.failed":       {"failed_run", "A step has failed"},
 	"plan.failing":      {"failing_plan", "A plan fails its final check"},
 	"plan.ready":        {"ready_plan", "A plan has passed its final check"},
+
+	"pull.check.failed": {"pull_request", "A check of a pull request has failed"},
+	"pull.commented":    {"pull_request", "A pull request has a new comment"},
+	"pull.commits":      {"pull_request", "Somebody has pushed to a plan's branch"},
+	"pull.closed":       {"pull_request", "A pull request was closed"},
+	"pull.merged":       {"merged_plan", "A pull request is merged"},
 }
 
 // notify tells the human of each such event once. The last one told is kept in a file, for the next server.

@@ -48,6 +48,7 @@ var kinds = []struct {
 	{board.CancelledRun, display{Label: "cancelled step", Tone: bad}},
 	{board.FailedPlan, display{Label: "failed draft", Tone: bad}},
 	{board.FailingPlan, display{Label: "failing plan", Tone: bad}},
+	{board.PullRequest, display{Label: "pull request", Tone: warn}},
 	{board.BlockedPlan, display{Label: "blocked plan", Tone: warn}},
 	{"stale_plan", display{Label: "stale plan", Tone: warn}},
 	{board.MissingProject, display{Label: "repository gone", Tone: bad}},

@@ -1,163 +1,155 @@
-// Package forge opens pull requests, through the program of the site that has the repository.
+// Package forge opens and follows pull requests, through the program of the site that has the repository.
+//
+// It uses only the api command of gh and glab, which has the user's logins and is alike in all their versions.
 package forge
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/json"
+	"fmt"
 	"net/url"
 	"os/exec"
 	"regexp"
-	"slices"
 	"strings"
 
-	"gate/domain/fault"
-	"gate/domain/secret"
-	"gate/domain/text"
+	"gate/domain/pull"
 )
 
-// A Request is a pull request for a branch that has been pushed.
-type Request struct {
-	Remote       string // the remote's address
-	Branch, Base string
-	Title, Body  string
-	Dir          string   // a checkout
-	Env          []string // of one of the project's clients, which has the user's logins
+// A Site has a repository's pull requests.
+type Site interface {
+	// Find returns the latest request of a branch, preferably an open one. It has no Number if there is none.
+	Find(ctx context.Context, branch string) (pull.Request, error)
+	Create(ctx context.Context, branch string, text pull.Text) (pull.Request, error)
+	// Edit replaces the parts of a request's text that are not empty.
+	Edit(ctx context.Context, number int, text pull.Text) error
+	// Read returns a request, with its checks and threads while it is open.
+	Read(ctx context.Context, number int) (pull.Request, error)
+	// Log returns the telling end of the log at a check's LogAt.
+	Log(ctx context.Context, at string) (string, error)
+	Reply(ctx context.Context, number int, thread *pull.Thread, words string) error
 }
+
+// gitlabRequests is part of the address of each request at GitLab.
+const gitlabRequests = "/merge_requests/"
+
+// An Address is that of a git remote.
+type Address string
 
 // scpLike is git's short form of an SSH address, user@host:path.
 var scpLike = regexp.MustCompile(`^(?:[^@/]+@)?([^:/]{2,}):([^/].*)$`)
 
-// site returns the repository's web address, without any credential, or nil for one that is on a disk.
-func (r Request) site() *url.URL {
-	address, err := url.Parse(scpLike.ReplaceAllString(r.Remote, "ssh://$1/$2"))
+// publicHost matches the names under which the public sites take SSH.
+var publicHost = regexp.MustCompile(`^(?:ssh\.|altssh\.)?(github\.com|gitlab\.com|bitbucket\.org)$`)
+
+// Locate returns the address of a remote. Where its host is one of the user's SSH aliases for a public site,
+// as people with two accounts have, it names that site.
+func Locate(ctx context.Context, remote string) Address {
+	address, err := url.Parse(scpLike.ReplaceAllString(remote, "ssh://$1/$2"))
+	if err != nil || address.Scheme != "ssh" {
+		return Address(remote)
+	}
+	host := address.Hostname()
+	if !publicHost.MatchString(host) {
+		settings, _ := exec.CommandContext(ctx, "ssh", "-G", "--", host).Output() // without ssh there are no aliases
+		for line := range strings.Lines(string(settings)) {
+			if name, found := strings.CutPrefix(line, "hostname "); found {
+				host = strings.TrimSpace(name)
+			}
+		}
+	}
+	if site := publicHost.FindStringSubmatch(host); site != nil {
+		return Address("ssh://" + site[1] + address.Path)
+	}
+	return Address(remote)
+}
+
+// web returns the repository's web address, without any credential, or nil for one that is on a disk.
+func (a Address) web() *url.URL {
+	address, err := url.Parse(scpLike.ReplaceAllString(string(a), "ssh://$1/$2"))
 	if err != nil || address.Host == "" {
 		return nil
 	}
-	site := &url.URL{
+	web := &url.URL{
 		Scheme: address.Scheme, Host: address.Host,
 		Path: strings.TrimSuffix(strings.TrimSuffix(address.Path, "/"), ".git"),
 	}
-	if site.Scheme != "http" && site.Scheme != "https" {
-		site.Scheme, site.Host = "https", address.Hostname()
+	if web.Scheme != "http" && web.Scheme != "https" {
+		web.Scheme, web.Host = "https", address.Hostname()
 	}
-	return site
+	return web
 }
 
-func (r Request) hostHas(word string) bool {
-	site := r.site()
-	return site != nil && strings.Contains(strings.ToLower(site.Host), word)
+func (a Address) hostHas(word string) bool {
+	web := a.web()
+	return web != nil && strings.Contains(strings.ToLower(web.Host), word)
 }
 
-// Link returns the page on which a person opens the request, or "" if the remote has none.
-func (r Request) Link() string {
-	site := r.site()
+// Link returns the page on which a person opens a branch's request, or "" if the remote has none.
+func (a Address) Link(branch string, text pull.Text) string {
+	web := a.web()
 	switch {
-	case site == nil:
+	case web == nil:
 		return ""
-	case r.hostHas("gitlab"):
-		site = site.JoinPath("-", "merge_requests", "new")
-		site.RawQuery = url.Values{
-			"merge_request[source_branch]": {r.Branch},
-			"merge_request[target_branch]": {r.Base}, "merge_request[title]": {r.Title},
+	case a.hostHas("gitlab"):
+		web = web.JoinPath("-", "merge_requests", "new")
+		web.RawQuery = url.Values{
+			"merge_request[source_branch]": {branch},
+			"merge_request[target_branch]": {text.Base}, "merge_request[title]": {text.Title},
 		}.Encode()
-	case r.hostHas("bitbucket"):
-		site = site.JoinPath("pull-requests", "new")
-		site.RawQuery = url.Values{"source": {r.Branch}, "dest": {r.Base}}.Encode()
+	case a.hostHas("bitbucket"):
+		web = web.JoinPath("pull-requests", "new")
+		web.RawQuery = url.Values{"source": {branch}, "dest": {text.Base}}.Encode()
 	default: // GitHub, Gitea and Forgejo
-		site = site.JoinPath("compare", r.Base+"..."+r.Branch)
-		site.RawQuery = url.Values{"expand": {"1"}, "title": {r.Title}}.Encode()
+		web = web.JoinPath("compare", text.Base+"..."+branch)
+		web.RawQuery = url.Values{"expand": {"1"}, "title": {text.Title}}.Encode()
 	}
-	return site.String()
+	return web.String()
 }
 
-// Program returns the installed program that can open the request, or "". A site under another name may be either's.
-func (r Request) Program() string {
+// Programs lists the installed programs that may know the site. One under a name of its own may be either's,
+// until the address of a request there tells.
+func (a Address) Programs(request string) (installed []string) {
 	candidates := []string{"gh", "glab"}
 	switch {
-	case r.hostHas("gitlab"):
-		candidates = []string{"glab"}
-	case r.hostHas("github"):
-		candidates = []string{"gh"}
-	case r.hostHas("bitbucket"):
+	case a.web() == nil || a.hostHas("bitbucket"):
 		candidates = nil
+	case a.hostHas("gitlab") || strings.Contains(request, gitlabRequests):
+		candidates = []string{"glab"}
+	case a.hostHas("github") || strings.Contains(request, "/pull/"):
+		candidates = []string{"gh"}
 	}
 	for _, program := range candidates {
 		if _, err := exec.LookPath(program); err == nil {
-			return program
+			installed = append(installed, program)
 		}
 	}
-	return ""
+	return installed
 }
 
-// Open opens the request, or brings up to date the one that the branch has, and returns its address.
-func (r Request) Open(ctx context.Context) (string, error) {
-	if r.Program() == "glab" {
-		return r.openAtGitLab(ctx)
+// Site returns the site as one of its Programs reaches it, in an environment that has the user's logins.
+func (a Address) Site(program, dir string, env []string) Site {
+	web := a.web()
+	c, path := client{program, web.Hostname(), dir, env}, strings.Trim(web.Path, "/")
+	if program == "glab" {
+		return gitlab{c, "projects/" + url.PathEscape(path)}
 	}
-	existing, err := r.find(ctx, "gh", "pr", "list", "--head="+r.Branch, "--state=open", "--json=url")
-	if err != nil {
-		return "", err
-	}
-	if existing != "" {
-		_, err := r.run(ctx, "gh", "pr", "edit", existing, "--title="+r.Title, "--body-file=-")
-		return existing, err
-	}
-	return lastLink(r.run(ctx, "gh",
-		"pr", "create", "--head="+r.Branch, "--base="+r.Base, "--title="+r.Title, "--body-file=-"))
+	owner, name, _ := strings.Cut(path, "/")
+	return github{c, owner, name}
 }
 
-func (r Request) openAtGitLab(ctx context.Context) (string, error) {
-	existing, err := r.find(ctx, "glab", "mr", "list", "--source-branch="+r.Branch, "--output=json")
-	if err != nil {
-		return "", err
+// HeadRef names the ref that keeps a request's last commit when its branch is deleted.
+func HeadRef(request pull.Request) string {
+	if strings.Contains(request.URL, gitlabRequests) {
+		return fmt.Sprintf("refs/merge-requests/%d/head", request.Number)
 	}
-	if existing != "" {
-		_, err := r.run(ctx, "glab", "mr", "update", r.Branch, "--title="+r.Title, "--description="+r.Body)
-		return existing, err
-	}
-	return lastLink(r.run(ctx, "glab", "mr", "create",
-		"--source-branch="+r.Branch, "--target-branch="+r.Base, "--title="+r.Title, "--description="+r.Body, "--yes"))
+	return fmt.Sprintf("refs/pull/%d/head", request.Number)
 }
 
-// find returns the address of the first request that a command lists.
-func (r Request) find(ctx context.Context, argv ...string) (string, error) {
-	out, err := r.run(ctx, argv...)
-	var listed []struct {
-		URL    string `json:"url"`
-		WebURL string `json:"web_url"`
+// latest picks a branch's request from a list that has the newest first.
+func latest(requests []pull.Request) pull.Request {
+	for _, r := range requests {
+		if r.State == pull.Open {
+			return r
+		}
 	}
-	_, list, _ := strings.Cut(out, "[") // glab prints its warnings before it
-	if err != nil || json.NewDecoder(strings.NewReader("["+list)).Decode(&listed) != nil || len(listed) == 0 {
-		return "", err // the site itself refuses a second request for one branch
-	}
-	return lastLink(cmp.Or(listed[0].WebURL, listed[0].URL), nil)
-}
-
-var link = regexp.MustCompile(`https?://\S+`)
-
-func lastLink(out string, err error) (string, error) {
-	links := link.FindAllString(out, -1)
-	if len(links) == 0 {
-		return "", err
-	}
-	return links[len(links)-1], err
-}
-
-func (r Request) run(ctx context.Context, argv ...string) (string, error) {
-	if site := r.site(); site != nil {
-		// With several remotes, the program would otherwise choose one itself.
-		argv = append(argv, "--repo="+site.String())
-	}
-	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = r.Dir, strings.NewReader(r.Body), &stdout, &stderr
-	cmd.Env = append(slices.Clip(r.Env), "GH_PROMPT_DISABLED=1", "GLAB_NO_PROMPT=1", "NO_COLOR=1")
-	if err := cmd.Run(); err != nil {
-		said := secret.NewMasker(r.Env).Mask(cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
-		return "", fault.New(fault.GitFailed,
-			"%s said: %s; put that right and try again", argv[0], text.Tail(text.Line(said), 600))
-	}
-	return stdout.String(), nil
+	return append(requests, pull.Request{})[0]
 }

@@ -49,7 +49,7 @@ func (r Repo) BranchNames(ctx context.Context) (names []string, err error) {
 
 // RemoteTips lists the commits of all remotes' branches, as they were last fetched or pushed.
 func (r Repo) RemoteTips(ctx context.Context) ([]string, error) {
-	out, err := r.run(ctx, "for-each-ref", "--format=%(objectname)", remotes)
+	out, err := r.run(ctx, "for-each-ref", "--format=%(objectname)", remotes, CopyRefs)
 	return strings.Fields(string(out)), err
 }
 

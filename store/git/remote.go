@@ -68,9 +68,16 @@ func (r Repo) Push(ctx context.Context, url string, refs map[string]string) erro
 
 // Fetch copies refs of Gate's own from a remote. Each may end in *.
 func (r Repo) Fetch(ctx context.Context, url, from, to string) error {
-	_, err := r.transfer(ctx, "fetch", "--quiet", "--force", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-gc",
-		"--no-write-commit-graph", "--no-recurse-submodules", "--", url, from+":"+to)
+	_, err := r.transfer(ctx, fetchArgs(url, from+":"+to)...)
 	return err
+}
+
+// fetchArgs are those of a fetch that changes nothing but the refs which it names.
+func fetchArgs(url string, refspecs ...string) []string {
+	return append([]string{
+		"fetch", "--quiet", "--force", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-gc",
+		"--no-write-commit-graph", "--no-recurse-submodules", "--", url,
+	}, refspecs...)
 }
 
 // RemoteRefs returns the commit of each of a remote's refs under a prefix that ends in a slash.

@@ -33,6 +33,18 @@ func (r Repo) Headlines(ctx context.Context, limit int, revisions ...string) (li
 	return list, total, err
 }
 
+// OtherAuthors lists, as "name <address>", who but the user has written the commits of a range.
+func (r Repo) OtherAuthors(ctx context.Context, revisions ...string) ([]string, error) {
+	user, err := trimmed(output(ctx, r.asAuthor(ctx, "var", "GIT_AUTHOR_IDENT")))
+	if err != nil {
+		return nil, err
+	}
+	args := []string{"log", "-z", "--no-merges", "--no-show-signature", "--encoding=UTF-8", "--format=%an <%ae>"}
+	authors, err := r.names(ctx, slices.Concat(args, revisions, []string{"--"})...)
+	slices.Sort(authors)
+	return slices.DeleteFunc(slices.Compact(authors), func(author string) bool { return strings.HasPrefix(user, author) }), err
+}
+
 // Transplant returns the tree that onto would have with what commit has changed since some of its ancestors,
 // and the files in which that conflicts.
 func (r Repo) Transplant(

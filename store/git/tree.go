@@ -50,6 +50,27 @@ func (r Repo) Tree(ctx context.Context, commit string) ([]Entry, error) {
 	return entries, err
 }
 
+// ReadFile returns a file of a commit, and nil for one that is absent or has more than limit bytes.
+// The commit and the path may come from anybody.
+func (r Repo) ReadFile(ctx context.Context, commit, path string, limit int) (content []byte) {
+	if objectID.MatchString(commit) && !strings.ContainsAny(path, "\x00\r\n") {
+		_ = r.Blobs(ctx, []string{commit + ":" + path}, limit, func(_, _ int, blob []byte) error {
+			content = blob
+			return nil
+		})
+	}
+	return content
+}
+
+// Under lists the files of a commit at its top, and directly in some folders.
+func (r Repo) Under(ctx context.Context, commit string, folders ...string) ([]string, error) {
+	args := []string{"ls-tree", "-z", "--name-only", "--full-tree", commit, "--", "."}
+	for _, folder := range folders {
+		args = append(args, folder+"/")
+	}
+	return r.names(ctx, args...)
+}
+
 // BlobHash returns the name that content would have in the repository of commit.
 func BlobHash(commit string, content []byte) string {
 	h := sha1.New()

@@ -24,7 +24,7 @@ type Job struct {
 	ID        string  `json:"id"` // of the run, the final check, the trial, or the planning request that it drafts
 	ProjectID string  `json:"projectId"`
 	StepID    string  `json:"stepId,omitempty"` // of a run
-	Branch    string  `json:"branch,omitempty"` // of a final check
+	Branch    string  `json:"branch,omitempty"` // of a final check or a pull request
 	PlanID    string  `json:"planId,omitempty"` // of a trial
 
 	// Workflow is the id in Temporal of a remote step.
@@ -38,11 +38,12 @@ type JobKind string
 
 // The kinds of job.
 const (
-	DraftJob      JobKind = "draft"
-	StepJob       JobKind = "step"
-	RemoteStepJob JobKind = "remote-step" // its work is on a runner
-	FinalCheckJob JobKind = "final-check"
-	TrialJob      JobKind = "trial" // of a proposal's checks
+	DraftJob       JobKind = "draft"
+	StepJob        JobKind = "step"
+	RemoteStepJob  JobKind = "remote-step" // its work is on a runner
+	FinalCheckJob  JobKind = "final-check"
+	TrialJob       JobKind = "trial"        // of a proposal's checks
+	PullRequestJob JobKind = "pull-request" // one look at it
 )
 
 // A Hold keeps an agent's runs in the queue until its usage limit may have lifted.
@@ -121,10 +122,10 @@ func (t *Tx) HoldsInForce() (map[string]Hold, error) {
 // Busy reports whether any job is under way or still to come.
 func (t *Tx) Busy() (bool, error) { return t.holds(busy) }
 
-// Pending reports whether any job or decision is.
+// Pending reports whether any job or decision is, or a look at a pull request.
 func (t *Tx) Pending() (bool, error) {
 	return t.holds(busy + ` OR EXISTS (SELECT 1 FROM requests WHERE status = 'proposed')
-		OR EXISTS (SELECT 1 FROM nodes WHERE status = 'review')`)
+		OR EXISTS (SELECT 1 FROM nodes WHERE status = 'review') OR ` + lookSoon)
 }
 
 const busy = `EXISTS (SELECT 1 FROM jobs) OR EXISTS (SELECT 1 FROM runs WHERE active)

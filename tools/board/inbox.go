@@ -25,7 +25,7 @@ import (
 // they are read, so they cannot disagree with the records.
 type Item struct {
 	Key       string   `json:"key"`
-	Kind      string   `json:"kind" jsonschema:"enum=held_permission,enum=held_question,enum=step_review,enum=proposed_plan,enum=failed_run,enum=stale_plan,enum=failing_plan,enum=blocked_plan"`
+	Kind      string   `json:"kind" jsonschema:"enum=held_permission,enum=held_question,enum=step_review,enum=proposed_plan,enum=failed_run,enum=stale_plan,enum=failing_plan,enum=blocked_plan,enum=pull_request"`
 	SubjectID string   `json:"subjectId"` // a run or a planning request
 	Title     string   `json:"title"`
 	Detail    string   `json:"detail"`
@@ -34,7 +34,7 @@ type Item struct {
 }
 
 // AboutPlan tells an item about a planning request from one about a run.
-func (i Item) AboutPlan() bool { return strings.HasSuffix(i.Kind, "_plan") }
+func (i Item) AboutPlan() bool { return strings.HasSuffix(i.Kind, "_plan") || i.Kind == PullRequest }
 
 // An Action is a call that acts on an item. The caller adds an idempotency key where the tool takes one.
 type Action struct {

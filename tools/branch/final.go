@@ -2,6 +2,7 @@ package branch
 
 import (
 	"context"
+	"slices"
 
 	"gate/domain/fault"
 	"gate/domain/run"
@@ -49,7 +50,8 @@ func (b *locked) queueFinal(ctx context.Context, s *Status) error {
 	if err != nil {
 		return err
 	}
-	if len(untried) == 0 && len(s.lacking) == 0 {
+	// One that is pushed gets a worker all the same, which looks at its remote.
+	if len(untried) == 0 && len(s.lacking) == 0 && !s.followed() {
 		final.State, final.Commit, final.Caveats = run.FinalPassed, s.Commit, caveats
 	}
 	return b.setFinal(ctx, final)
@@ -115,6 +117,7 @@ type Final struct {
 	Status    *Status
 	Commit    string           // the tip, with all that it lacked and that merges by itself
 	Conflicts []string         // files, if not all of it does
+	With      string           // what they conflict with
 	Gates     []timeline.Check // that have yet to pass on Commit
 	Caveats   []string         // of the others
 }
@@ -132,7 +135,10 @@ func PrepareFinal(ctx context.Context, p *project.Project, name, id string) (*Fi
 	if err != nil {
 		return nil, err
 	}
-	final := &Final{Status: s, Commit: commit}
+	final := &Final{Status: s, Commit: commit, With: s.Base}
+	if slices.Contains(conflicting, s.needs.taken) {
+		final.With = "the commits of others"
+	}
 	for _, other := range conflicting {
 		_, files, err := p.Repo.TryMerge(ctx, commit, other)
 		if err != nil {

@@ -39,6 +39,44 @@ func (s *Status) isMerged(ctx context.Context, b *locked) (bool, error) {
 	return true, b.write(ctx, func(tx *state.Tx) error { return engine.SetMerged(tx, b.Name, tip, into) })
 }
 
+func (s *Status) setMerged(b *locked) {
+	s.set(run.DeliveryMerged, "%s has its work.%s", b.MergedInto.Name, s.omissions())
+}
+
+// noteMergedThere is isMerged for the base as the remote has it, which the user may not have pulled yet.
+// That may have the work together with what others pushed on top of it, and changed.
+func (s *Status) noteMergedThere(ctx context.Context, b *locked) error {
+	tips, tip := s.Pull.Tips, cmp.Or(s.Commit, b.Tip)
+	unfinished := s.State == run.DeliveryWorking || s.Finishing != nil || len(s.Steps) == 0
+	if unfinished || s.State == run.DeliveryMerged || b.Stopped || tips.Base == "" {
+		return nil
+	}
+	if remote, base, err := s.p.Repo.RemoteFor(ctx, s.Base); err != nil || remote != s.Pull.Remote || base != s.Pull.Base {
+		return err // it is for another base by now
+	}
+	works, err := s.p.Repo.Existing(ctx, []string{tip})
+	if err != nil || len(works) == 0 {
+		return err
+	}
+	if tips.Last != "" && tips.Last != tip {
+		if follows, _ := s.p.Repo.Contains(ctx, tips.Last, tip); follows { // a commit that is gone follows nothing
+			works = append(works, tips.Last)
+		}
+	}
+	for _, work := range works {
+		held, err := Holds(ctx, s.p.Repo, tips.Base, work)
+		if err != nil {
+			return err
+		}
+		if held {
+			defer s.setMerged(b)
+			into := run.BranchTip{Name: s.Pull.Base + " on " + s.Pull.Remote, Tip: tips.Base}
+			return b.write(ctx, func(tx *state.Tx) error { return engine.SetMerged(tx, b.Name, tip, into) })
+		}
+	}
+	return nil
+}
+
 func (s *Status) baseHolds(ctx context.Context, b *locked, tip string) (bool, error) {
 	existing, err := s.p.Repo.Existing(ctx, []string{tip})
 	if err != nil {

@@ -2,13 +2,17 @@ package branch
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"gate/domain/fault"
+	"gate/domain/prompt"
 	"gate/domain/run"
 	"gate/domain/script"
 	"gate/domain/text"
+	"gate/domain/timeline"
 	"gate/store/state"
 	"gate/tools/engine"
 )
@@ -23,22 +27,35 @@ func (s *Status) MoveOnto(ctx context.Context, base run.BranchTip) error {
 	if err != nil || len(removed) == 0 {
 		return err
 	}
-	return s.rebase(ctx, removed, base)
+	byHand := fmt.Sprintf("`git rebase --onto %.12s %.12s %s`", base.Tip, removed[0], script.Quote(s.Record.Name))
+	return s.rebase(ctx, rebase{work: s.Commit, since: removed, onto: base, byHand: byHand})
 }
 
-// rebase puts on another branch's tip what the plan's has beyond that and beyond some commits.
-func (s *Status) rebase(ctx context.Context, since []string, onto run.BranchTip) error {
+// Squash makes one commit of all that the branch has beyond from.
+func (s *Status) Squash(ctx context.Context, from string) error {
+	return s.replaceByOne(ctx, s.Commit+"^{tree}", rebase{work: s.Commit, onto: run.BranchTip{Tip: from}})
+}
+
+// A rebase puts on a tip the commits that work has beyond that and beyond since.
+type rebase struct {
+	work   string
+	since  []string
+	onto   run.BranchTip
+	byHand string // how the user does it, if it conflicts
+}
+
+// rebase moves the branch to the result of one.
+func (s *Status) rebase(ctx context.Context, r rebase) error {
 	repo := s.p.Repo
-	tree, conflicts, err := repo.Transplant(ctx, s.Commit, append(slices.Clip(since), onto.Tip), onto.Tip)
+	tree, conflicts, err := repo.Transplant(ctx, r.work, append(slices.Clip(r.since), r.onto.Tip), r.onto.Tip)
 	if err != nil {
 		return err
 	}
 	if len(conflicts) > 0 {
-		return fault.New(fault.Conflict, "the plan's work conflicts with %s in %s; resolve that with "+
-			"`git rebase --onto %.12s %.12s %s`, after which Gate checks it again",
-			onto.Name, text.List(conflicts, 5), onto.Tip, since[0], script.Quote(s.Record.Name))
+		return fault.New(fault.Conflict, "the plan's work conflicts with %s in %s; resolve that with %s",
+			r.onto.Name, text.List(conflicts, 5), r.byHand)
 	}
-	tip, copies, err := repo.Replay(ctx, s.Commit, since, onto.Tip)
+	tip, copies, err := repo.Replay(ctx, r.work, r.since, r.onto.Tip)
 	if err != nil {
 		return err
 	}
@@ -50,9 +67,9 @@ func (s *Status) rebase(ctx context.Context, since []string, onto run.BranchTip)
 	}
 	if replayed != tree {
 		// Part of the work is in a merge, as its resolved conflicts are. One commit can hold that too.
-		return s.replaceByOne(ctx, tree, onto.Tip, since)
+		return s.replaceByOne(ctx, tree, r)
 	}
-	made, err := s.copiesOfOwn(ctx, onto.Tip, copies)
+	made, err := s.copiesOfOwn(ctx, r.onto.Tip, copies)
 	if err != nil {
 		return err
 	}
@@ -74,21 +91,32 @@ func (s *Status) copiesOfOwn(ctx context.Context, floor string, copies map[strin
 	return own, err
 }
 
-// replaceByOne replaces the branch's commits beyond parent and since by one that has a tree.
-func (s *Status) replaceByOne(ctx context.Context, tree, parent string, since []string) error {
+// replaceByOne is rebase with one commit for all, which has a tree.
+func (s *Status) replaceByOne(ctx context.Context, tree string, r rebase) error {
 	var beyond []string
-	for _, commit := range since {
+	for _, commit := range r.since {
 		beyond = append(beyond, "^"+commit)
 	}
-	commits, err := s.p.Repo.Between(ctx, parent, s.Commit, maxRewritten, beyond...)
-	if err != nil {
+	repo := s.p.Repo
+	commits, commitsErr := repo.Between(ctx, r.onto.Tip, r.work, maxRewritten, beyond...)
+	merges, mergesErr := repo.Between(ctx, r.onto.Tip, r.work, maxRewritten, append(beyond, "--merges")...)
+	coauthors, authorsErr := repo.OtherAuthors(ctx, append(beyond, r.work, "^"+r.onto.Tip)...)
+	if err := errors.Join(commitsErr, mergesErr, authorsErr); err != nil {
 		return err
 	}
-	var messages []string
-	for _, commit := range slices.Backward(commits) {
-		messages = append(messages, commit.Message)
+	// What only made the whole pass its checks is no change of its own.
+	finishing := func(message string) bool {
+		return slices.ContainsFunc(s.Steps, func(step timeline.Node) bool {
+			return step.Finishing && strings.Contains(message, run.StepTrailer+step.Key+"\n")
+		})
 	}
-	one, err := s.p.Repo.NewCommit(ctx, tree, strings.Join(messages, "\n"), parent)
+	var told, all []string
+	for _, commit := range slices.Backward(commits) {
+		if all = append(all, commit.Message); !slices.Contains(merges, commit) && !finishing(commit.Message) {
+			told = append(told, commit.Message)
+		}
+	}
+	one, err := repo.NewCommit(ctx, tree, prompt.Squash(s.subject(), told, all, coauthors), r.onto.Tip)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gate/domain/pull"
 	"gate/domain/run"
 	"gate/domain/text"
 	"gate/domain/timeline"
@@ -23,6 +24,9 @@ type Status struct {
 	BaseTip string           // empty if the base is gone
 	// Finishing is the step that is to put the final check right, while nobody is at work on it.
 	Finishing *timeline.Node
+	// Pull is its pull request, once the human has asked for a push, and Theirs the tip of what others have pushed.
+	Pull   pull.Record
+	Theirs string
 
 	p       *project.Project
 	gates   []timeline.Check // of the final check
@@ -63,6 +67,9 @@ func withStatus(ctx context.Context, p *project.Project, name string, f func(*lo
 		if err := s.findBase(ctx); err != nil {
 			return err
 		}
+		if err := s.findTheirs(ctx); err != nil {
+			return err
+		}
 		if s.State == "" {
 			if err := s.readRepository(ctx, b); err != nil {
 				return err
@@ -89,6 +96,9 @@ func (s *Status) readRecords(tx *state.Tx, name string) error {
 	}
 	s.Record, s.started = family.Branch, lastUncommitted(family.Plans)
 	if s.Plan, err = state.Requests.Get(tx, s.Record.PlanID); err != nil {
+		return err
+	}
+	if s.Pull, _, err = state.Pulls.Find(tx, name); err != nil {
 		return err
 	}
 	nodes, err := family.Nodes(tx)
@@ -166,7 +176,7 @@ func (s *Status) readRepository(ctx context.Context, b *locked) error {
 	case err != nil:
 		return err
 	case merged:
-		s.set(run.DeliveryMerged, "%s has its work.%s", b.MergedInto.Name, s.omissions())
+		s.setMerged(b)
 		return nil
 	case s.Commit == "":
 		s.set(run.DeliveryEnded, "Its branch was deleted without being merged.")
@@ -200,7 +210,11 @@ func (s *Status) compareWithBase(ctx context.Context) (err error) {
 		}
 	}
 	if upToDate {
-		s.set(run.DeliveryReady, "%s", s.whyReady())
+		judgement, err := s.Judgement(ctx)
+		if err != nil {
+			return err
+		}
+		s.set(run.DeliveryReady, "%s", s.whyReady(judgement))
 		s.Take, err = s.takeCommand(ctx)
 		return err
 	}
@@ -215,7 +229,7 @@ func (s *Status) compareWithBase(ctx context.Context) (err error) {
 }
 
 // whyReady says what a branch that is ready holds and has passed, and no more.
-func (s *Status) whyReady() string {
+func (s *Status) whyReady(judgement run.Judgement) string {
 	holds, passed := "every step", "has passed every check"
 	if len(s.dropped) > 0 {
 		holds = "only part of the plan"
@@ -227,9 +241,13 @@ func (s *Status) whyReady() string {
 		passed = "there is no check to run on it"
 	}
 	reason := fmt.Sprintf("This commit has %s, and %s.%s", holds, passed, s.omissions())
+	if s.Theirs != "" {
+		reason += " It lacks the commits that others have pushed to its branch."
+	}
 	if s.Base == "" {
 		reason += " It has no base, since it was planned on no branch."
 	}
+	reason = strings.TrimSpace(reason + " " + judgement.String())
 	return strings.TrimSpace(reason + " " + text.Head(strings.Join(s.Record.Final.Caveats, " "), 2000))
 }
 

@@ -7,7 +7,6 @@ import (
 	"gate/domain/run"
 	"gate/domain/timeline"
 	"gate/e2e/gatetest"
-	"gate/tools/branch"
 	"gate/tools/jobs/jobstest"
 )
 
@@ -104,8 +103,8 @@ func TestWhatIsSaidOfDroppedAndWaivedWork(t *testing.T) {
 
 	summary, err := status.Summary(t.Context())
 	r.Check(err)
-	title, body := branch.PullRequestText(summary)
-	contains(t, title+body, "Change the cart", "Step A", "Step B", "test -s b", "It is flaky.")
+	text := status.RequestText(t.Context(), summary)
+	contains(t, text.Title+text.Body, "Change the cart", "Step A", "Step B", "test -s b", "It is flaky.")
 	if summary.Cost.USD != nil {
 		t.Errorf("no agent has reported a cost, and it is %v", *summary.Cost.USD)
 	}

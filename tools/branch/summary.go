@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"gate/domain/prompt"
 	"gate/domain/run"
 	"gate/domain/text"
 	"gate/store/git"
@@ -38,47 +39,80 @@ func CostOf(tx *state.Tx, name string) (cost run.Cost, err error) {
 // Summary says what the branch holds, and how each part got there.
 func (s *Status) Summary(ctx context.Context) (run.Summary, error) {
 	summary := run.Summary{
-		Goal: s.Plan.Goal, Title: s.Plan.Title(), Tip: s.Commit, Final: s.Record.Final, Checks: s.gates,
-		Dropped: s.dropped,
+		Tip: s.Commit, Final: s.Record.Final, Checks: s.gates, Dropped: s.dropped, Lines: s.Lines, Untested: s.Untested,
 	}
 	err := s.p.State.Read(ctx, func(tx *state.Tx) (err error) {
-		for _, step := range s.Steps {
-			attempts, err := tx.RunsOfStep(step.ID)
-			if err != nil {
-				return err
-			}
-			summary.Steps = append(summary.Steps, run.SummariseStep(step, attempts))
+		if summary.Steps, err = s.stepSummaries(tx); err != nil {
+			return err
 		}
 		summary.Cost, err = CostOf(tx, s.Record.Name)
 		return err
 	})
+	for i, step := range summary.Steps {
+		summary.Steps[i].Account = prompt.Account(step.Account, s.p.Host.Home.Worktree(step.ID))
+	}
 	if err != nil || s.Commit == "" {
 		return summary, err
 	}
 	if summary.From, err = s.start(ctx); err != nil {
 		return summary, err
 	}
-	summary.Others, err = s.otherCommits(ctx, summary.From)
+	commits, err := s.p.Repo.Between(ctx, summary.From, s.Commit, len(s.Steps)+maxRewritten)
+	if err != nil {
+		return summary, err
+	}
+	summary.Commits = len(commits)
+	summary.Others, err = s.otherCommits(ctx, commits)
 	return summary, err
+}
+
+// Judgement says what the criteria and the reviews of the approved steps have come to.
+func (s *Status) Judgement(ctx context.Context) (run.Judgement, error) {
+	steps, err := state.Get(ctx, s.p.State, s.stepSummaries)
+	return run.JudgementOf(steps), err
+}
+
+func (s *Status) stepSummaries(tx *state.Tx) (steps []run.StepSummary, err error) {
+	for _, step := range s.Steps {
+		attempts, err := tx.RunsOfStep(step.ID)
+		if err != nil {
+			return nil, err
+		}
+		steps = append(steps, run.SummariseStep(step, attempts))
+	}
+	return steps, nil
 }
 
 // start returns the commit after which the branch's own work begins.
 func (s *Status) start(ctx context.Context) (string, error) {
 	switch {
 	case s.BaseTip != "" && s.State != run.DeliveryMerged: // once it is merged, the two share everything
-		return s.p.Repo.ForkPoint(ctx, s.BaseTip, s.Commit)
+		return s.forkPoint(ctx)
 	case s.Record.Update != "":
 		return s.p.Repo.ForkPoint(ctx, s.Record.Update, s.Commit)
 	}
 	return s.Plan.Provenance.Commit, nil
 }
 
-// otherCommits lists the commits after from that Gate did not make, or that somebody has rewritten.
-func (s *Status) otherCommits(ctx context.Context, from string) ([]run.OtherCommit, error) {
-	commits, err := s.p.Repo.Between(ctx, from, s.Commit, len(s.Steps)+maxRewritten)
-	if err != nil {
-		return nil, err
+// forkPoint returns the last commit that the branch shares with its base: here, or on the remote if others have
+// merged more of it in.
+func (s *Status) forkPoint(ctx context.Context) (string, error) {
+	fork, err := s.p.Repo.ForkPoint(ctx, s.BaseTip, s.Commit)
+	if err != nil || s.Pull.Tips.Base == "" {
+		return fork, err
 	}
+	there, gone := s.p.Repo.ForkPoint(ctx, s.Pull.Tips.Base, s.Commit)
+	if gone != nil || there == s.Commit {
+		return fork, nil //nolint:nilerr // the repository was cloned afresh
+	}
+	if newer, err := s.p.Repo.Contains(ctx, there, fork); !newer {
+		return fork, err
+	}
+	return there, nil
+}
+
+// otherCommits lists those of the branch's commits that Gate did not make, or that somebody has rewritten.
+func (s *Status) otherCommits(ctx context.Context, commits []git.Commit) ([]run.OtherCommit, error) {
 	made, err := s.madeByGate(ctx, commits)
 	if err != nil {
 		return nil, err

@@ -51,8 +51,8 @@ func TargetFor(ctx context.Context, p *project.Project, runID string) (target ru
 		return target, err
 	}
 	if !step.Finishing {
-		// Every step would otherwise meet the same conflict with the base.
-		target.Merge = slices.DeleteFunc(target.Merge, func(commit string) bool { return commit == needs.update })
+		// Every step would otherwise meet the same conflict with the base, or with what others have pushed.
+		target.Merge = slices.DeleteFunc(target.Merge, func(c string) bool { return c == needs.update || c == needs.taken })
 	}
 	if target.Same(last) {
 		return target, nil
@@ -115,6 +115,7 @@ type needs struct {
 	steps  []timeline.Node // approved on other branches
 	ground []string        // what its expansions rest on, which may be newer than the branch
 	update string          // the base, if it was asked to take that in
+	taken  string          // likewise, what others have pushed
 
 	absorbed []string // those of all that whose work it has, in other commits
 	base     string   // the branch that update is of
@@ -124,11 +125,8 @@ type needs struct {
 }
 
 func (n needs) commits() []string {
-	commits := append(commitsOf(n.steps), n.ground...)
-	if n.update != "" {
-		commits = append(commits, n.update)
-	}
-	return slices.DeleteFunc(commits, func(commit string) bool { return slices.Contains(n.absorbed, commit) })
+	commits := slices.Concat(commitsOf(n.steps), n.ground, []string{n.update, n.taken})
+	return slices.DeleteFunc(commits, func(commit string) bool { return commit == "" || slices.Contains(n.absorbed, commit) })
 }
 
 // needsOf finds what a branch needs, and a step of it if one is named, which must be free to go on.
@@ -169,7 +167,9 @@ func readNeeds(tx *state.Tx, name string, step *timeline.Node) (needs, error) {
 		return needs{}, err
 	}
 	record := family.Branch
-	n := needs{update: record.Update, base: record.Base, absorbed: record.Absorbed, branches: family.Earlier}
+	n := needs{
+		update: record.Update, base: record.Base, taken: record.Taken, absorbed: record.Absorbed, branches: family.Earlier,
+	}
 	for _, plan := range family.Plans {
 		if plan.SourceType == timeline.FromMilestone {
 			n.ground = append(n.ground, plan.Provenance.Commit)

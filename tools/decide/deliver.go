@@ -22,8 +22,10 @@ func (r *PlanReview) readDelivery(ctx context.Context) (err error) {
 	if r.Bases, err = r.status.Bases(ctx); err != nil {
 		return err
 	}
-	r.Publication, err = r.status.Publication(ctx, r.Summary)
-	return err
+	if r.Publication, err = r.status.Publication(ctx, r.Summary); err != nil {
+		return err
+	}
+	return r.readPullRequest(ctx)
 }
 
 // isOpen reports whether the plan's branch can still change.
@@ -97,24 +99,4 @@ func (r *PlanReview) Update(ctx context.Context, name string) error {
 		}
 		return engine.Recheck(tx, &step)
 	})
-}
-
-// CanPublish reports whether a pull request is on offer.
-func (r *PlanReview) CanPublish() bool {
-	mergeable := r.Delivery.State == run.DeliveryReady || r.Delivery.State == run.DeliveryBehind
-	return mergeable && r.Publication.RemoteName != ""
-}
-
-// PublicationDigest covers what "Open pull request" sends, and where.
-func (r *PlanReview) PublicationDigest() string {
-	p := r.Publication
-	return digestOf([]string{r.Delivery.Commit, p.RemoteName, p.Remote, p.Base, p.Since, p.Title, p.Body})
-}
-
-// OpenPullRequest pushes the checked commit as the plan's branch, and opens its request or brings that up to date.
-func (r *PlanReview) OpenPullRequest(ctx context.Context, digest string) error {
-	if !r.CanPublish() || r.PublicationDigest() != digest {
-		return errChanged
-	}
-	return r.status.Publish(ctx, r.Publication)
 }

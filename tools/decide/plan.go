@@ -47,6 +47,7 @@ type PlanReview struct {
 	Delivery    run.Delivery
 	Summary     run.Summary
 	Publication branch.Publication
+	PullRequest PullRequest
 	Bases       []string // to choose from, if it has none
 	status      *branch.Status
 }

@@ -97,14 +97,6 @@ func NoteRewrite(tx *state.Tx, name string, absorbed, made []string) error {
 	})
 }
 
-// SetPullRequest records what came of pushing a plan's branch to a remote.
-func SetPullRequest(tx *state.Tx, name, remote string, result run.PullRequest) error {
-	return editBranch(tx, name, func(record *run.Branch) error {
-		record.PullRequest = result
-		return tx.Record(record.ProjectID, "plan.pushed", record.PlanID, remote+" "+result.URL)
-	})
-}
-
 // announce logs an event about the plan that made a branch.
 func announce(tx *state.Tx, record *run.Branch, event string) error {
 	plan, err := tx.Outline(record.PlanID)

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"gate/domain/fault"
@@ -112,7 +111,7 @@ type FinalResult struct {
 	Failed    []run.Evidence  // of its commands
 	Caveats   []string        // of those that were excused
 	Steps     []timeline.Node // that are approved on the branch
-	Base      string          // the branch that the plan is for
+	Base      string          // what conflicts with it: mostly the branch that it is for
 }
 
 // problem says what is wrong, or returns "".
@@ -175,11 +174,8 @@ func addFinishStep(tx *state.Tx, record *run.Branch, result *FinalResult) error 
 	if err != nil {
 		return err
 	}
-	milestone := timeline.Node{
-		ID: state.NewID("mst"), ProjectID: plan.ProjectID, PlanID: plan.ID,
-		Key: "finishing", Title: "Finishing", Status: timeline.Planned,
-	}
-	if err := state.Nodes.Put(tx, milestone); err != nil {
+	milestone, err := addMilestone(tx, &plan, "finishing", "Finishing")
+	if err != nil {
 		return err
 	}
 	step := finishStep(&milestone, record, result)
@@ -197,34 +193,17 @@ func addFinishStep(tx *state.Tx, record *run.Branch, result *FinalResult) error 
 	return updateFeature(tx, plan.FeatureID)
 }
 
-// finishStep has the files and checks of the whole plan, so it runs nothing that the human has not accepted.
 func finishStep(milestone *timeline.Node, record *run.Branch, result *FinalResult) timeline.Node {
 	final := &record.Final
-	step := timeline.Node{
-		ID: state.NewID("stp"), ProjectID: milestone.ProjectID, PlanID: milestone.PlanID, MilestoneID: milestone.ID,
-		Key: FinishKey, Title: "Make the whole plan pass its checks", Status: timeline.Planned, Finishing: true,
-		Description: "Every step of the plan has landed. " + final.Error +
-			" Put that right, and keep what each step achieved.",
-	}
+	step := stepOverAll(milestone, record, result.Steps)
+	step.Key, step.Title, step.Finishing = FinishKey, "Make the whole plan pass its checks", true
+	step.Description = "Every step of the plan has landed. " + final.Error +
+		" Put that right, and keep what each step achieved."
 	if len(result.Conflicts) > 0 {
 		step.Title = "Merge " + result.Base + " into the plan"
 	}
 	if len(final.Evidence) > 0 {
 		step.Description += "\n\n" + text.Head(prompt.Problem{Checks: final.Evidence}.String(), maxProblemBytes)
-	}
-	for _, done := range result.Steps {
-		step.Files = append(step.Files, done.Files...)
-		step.ChangesTests = append(step.ChangesTests, done.ChangesTests...)
-	}
-	slices.Sort(step.Files)
-	step.Files = slices.Compact(step.Files)
-	for _, gate := range run.FinalGates(result.Steps, record.Checks) {
-		if gate.Origin == timeline.OfProject {
-			step.ProjectChecks = append(step.ProjectChecks, gate)
-			continue
-		}
-		gate.ID, gate.Origin = state.NewID("gat"), ""
-		step.Gates = append(step.Gates, gate)
 	}
 	return step
 }

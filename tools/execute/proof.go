@@ -80,6 +80,9 @@ func (x *execution) addProof(
 
 // untouched lists the files that the step names one by one, and has not changed.
 func (x *execution) untouched(changed []string) []string {
+	if x.Step.Finishing || x.Step.Requested {
+		return nil // it has the files of the whole plan
+	}
 	return slices.DeleteFunc(x.Step.Files.Unmatched(changed), func(name string) bool {
 		info, absent := os.Stat(filepath.Join(x.tree.Dir, name))
 		return absent == nil && info.IsDir() || absent != nil && strings.ContainsAny(name, "*?[{")

@@ -113,7 +113,7 @@ func (c *collector) transcripts(tx *state.Tx) error {
 
 // jobEnded reports false for a log that is no job's, such as the page's.
 func jobEnded(tx *state.Tx, id string) (bool, error) {
-	if engine.IsFinalID(id) || engine.IsTrialID(id) {
+	if engine.IsFinalID(id) || engine.IsTrialID(id) || engine.IsLookID(id) {
 		return true, nil // one that is under way holds its lock
 	}
 	if r, found, err := state.Runs.Find(tx, id); found || err != nil {

@@ -18,6 +18,9 @@ import (
 // runFinal runs the commands of all of a plan's steps on its branch, with the work that this still lacks.
 func runFinal(ctx context.Context, w *worker) (conclusion, error) {
 	name, id := w.job.Branch, w.job.ID
+	if err := branch.Follow(ctx, w.p, name); err != nil {
+		return nil, err
+	}
 	final, err := branch.PrepareFinal(ctx, w.p, name, id)
 	if err != nil {
 		return nil, err
@@ -27,7 +30,7 @@ func runFinal(ctx context.Context, w *worker) (conclusion, error) {
 	}
 	status := final.Status
 	result := engine.FinalResult{
-		Commit: final.Commit, Conflicts: final.Conflicts, Steps: status.Steps, Base: status.Base,
+		Commit: final.Commit, Conflicts: final.Conflicts, Steps: status.Steps, Base: final.With,
 		Caveats: final.Caveats,
 	}
 	if len(final.Conflicts) == 0 && len(final.Gates) > 0 {

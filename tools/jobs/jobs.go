@@ -51,6 +51,7 @@ var kinds = map[state.JobKind]kind{
 		Run: runFinal, Wanted: finalWanted, Abandon: abandonFinal, CleanUp: cleanUpChecks,
 		Died: "its worker keeps dying",
 	},
+	state.PullRequestJob: {Run: runLook, Wanted: lookWanted, Abandon: abandonLook, Died: "its worker died"},
 	state.TrialJob: {
 		Run: runTrial, Wanted: trialWanted, Abandon: abandonTrial, CleanUp: cleanUpChecks,
 		Died: "the worker died; try the checks again",

@@ -39,7 +39,9 @@ func newSchedule(tx *state.Tx, settings config.Config, hasEnv func(projectID str
 		hasEnv:     hasEnv,
 	}
 	// The order is that of priority: what waits already comes before a step that would start by itself.
-	for _, fill := range []func(*state.Tx) error{s.countTaken, s.addDrafts, s.addTrials, s.addFinals, s.addRuns, s.addReadySteps} {
+	for _, fill := range []func(*state.Tx) error{
+		s.countTaken, s.addDrafts, s.addTrials, s.addFinals, s.addLooks, s.addRuns, s.addReadySteps,
+	} {
 		if err := fill(tx); err != nil {
 			return nil, err
 		}
@@ -117,6 +119,15 @@ func (s *schedule) addFinals(tx *state.Tx) error {
 		}
 		job := state.Job{Kind: state.FinalCheckJob, ID: b.Final.ID, ProjectID: b.ProjectID, Branch: b.Name}
 		s.add(job, b.PlanID, func(tx *state.Tx) error { return engine.StartFinal(tx, b.Name, b.Final.ID) })
+	}
+	return err
+}
+
+func (s *schedule) addLooks(tx *state.Tx) error {
+	due, err := tx.DueLooks()
+	for _, r := range due {
+		job := state.Job{Kind: state.PullRequestJob, ID: engine.LookID(r.PlanID), ProjectID: r.ProjectID, Branch: r.Branch}
+		s.add(job, r.PlanID, func(*state.Tx) error { return nil })
 	}
 	return err
 }

@@ -23,12 +23,12 @@ type finishInput struct {
 }
 
 type finishResult struct {
-	Delivery  run.Delivery `json:"delivery"`
-	Next      string       `json:"next"`
-	Branch    string       `json:"branch"`
-	ReviewURL string       `json:"reviewUrl"`
-	Title     string       `json:"title"` // of a pull request
-	Body      string       `json:"body"`
+	Delivery  Delivery `json:"delivery"`
+	Next      string   `json:"next"`
+	Branch    string   `json:"branch"`
+	ReviewURL string   `json:"reviewUrl"`
+	Title     string   `json:"title"` // of a pull request
+	Body      string   `json:"body"`
 }
 
 func planFinish(ctx context.Context, c *tool.Command, in finishInput) (finishResult, error) {
@@ -54,7 +54,8 @@ func planFinish(ctx context.Context, c *tool.Command, in finishInput) (finishRes
 	page := c.Host.Page(ctx)
 	result, err := jobs.Commit(ctx, c, func(tx *state.Tx) (finishResult, error) {
 		receipt := finishResult{
-			Delivery: status.Delivery, Next: "Call planning_get.", Branch: plan.Branch, ReviewURL: page.Plan(plan.ID),
+			Delivery: Delivery{Delivery: status.Delivery},
+			Next:     "Call planning_get.", Branch: plan.Branch, ReviewURL: page.Plan(plan.ID),
 		}
 		err := engine.RequireOpen(tx, plan.Branch)
 		if fault.Is(err, fault.Conflict) {
@@ -71,9 +72,13 @@ func planFinish(ctx context.Context, c *tool.Command, in finishInput) (finishRes
 	if status, err = awaitDelivery(ctx, c.Project, plan.Branch, in.WaitSeconds); err != nil {
 		return result, err
 	}
+	if result.Delivery, err = deliveryOf(ctx, status); err != nil {
+		return result, err
+	}
 	summary, err := status.Summary(ctx)
-	result.Delivery, result.Next = status.Delivery, nextForDelivery(status.Delivery, plan.Branch)
-	result.Title, result.Body = branch.PullRequestText(summary)
+	result.Next = nextForDelivery(status.Delivery, plan.Branch)
+	text := status.RequestText(ctx, summary)
+	result.Title, result.Body = text.Title, text.Body
 	return result, err
 }
 

@@ -9,6 +9,7 @@ import (
 	"gate/domain/checks"
 	"gate/domain/fault"
 	"gate/domain/graph"
+	"gate/domain/pull"
 	"gate/domain/run"
 	"gate/domain/text"
 	"gate/domain/timeline"
@@ -41,7 +42,8 @@ type Result struct {
 	Plan         *timeline.Plan         `json:"plan,omitempty"`
 	Impact       *graph.Impact          `json:"impact,omitempty"`
 	Provenance   timeline.Provenance    `json:"provenance"`
-	Delivery     *run.Delivery          `json:"delivery,omitempty"` // once it is accepted
+	Delivery     *Delivery              `json:"delivery,omitempty"`    // once it is accepted
+	PullRequest  *pull.View             `json:"pullRequest,omitempty"` // once it is pushed
 	Cost         *run.Cost              `json:"cost,omitempty"`
 	Amends       string                 `json:"amends,omitempty"`
 	Truncated    bool                   `json:"truncated"` // the page has the whole
@@ -220,9 +222,18 @@ func await(
 	if err != nil {
 		return result, err
 	}
-	result.Delivery = &status.Delivery
+	delivery, err := deliveryOf(ctx, status)
+	if result.Delivery = &delivery; err != nil {
+		return result, err
+	}
 	if status.State != run.DeliveryWorking {
 		result.Next = nextForDelivery(status.Delivery, r.Branch)
+	}
+	if status.Pull.Pushed != "" {
+		result.PullRequest = fitPullRequest(status.Pull.View())
+	}
+	if news := status.News(); news != "" {
+		result.Next += " " + news + " Only the human can act on that, at reviewUrl."
 	}
 	cost, err := state.Get(ctx, p.State, func(tx *state.Tx) (run.Cost, error) { return branch.CostOf(tx, r.Branch) })
 	result.Cost = &cost

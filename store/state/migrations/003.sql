@@ -33,3 +33,23 @@ UPDATE runs SET body = json_set(body, '$.proof.findings', json((
   SELECT json_group_array(json_set(value, '$.id', 'F' || (key + 1), '$.state', 'unconfirmed'))
   FROM json_each(body -> '$.proof.findings'))))
 WHERE body -> '$.proof.findings' IS NOT NULL;
+
+-- A pull request has a record of its own, and is followed from now on unless its plan is over.
+CREATE TABLE pulls (
+  seq       INTEGER PRIMARY KEY,
+  id        TEXT AS (body ->> 'id') STORED NOT NULL UNIQUE,
+  project   TEXT AS (body ->> 'projectId') STORED NOT NULL REFERENCES projects (id),
+  plan      TEXT AS (body ->> 'planId') STORED NOT NULL,
+  next_look TEXT AS (body ->> 'nextLook') STORED,
+  format    INTEGER NOT NULL,
+  body      TEXT NOT NULL
+) STRICT;
+CREATE INDEX pulls_followed ON pulls (next_look) WHERE next_look IS NOT NULL;
+INSERT INTO pulls (format, body)
+  SELECT 3, json_patch(json_remove(body -> 'pullRequest', '$.url'), json_object(
+    'id', id, 'projectId', project, 'planId', body ->> 'planId',
+    'request', json(iif(body ->> '$.pullRequest.url' IS NULL, NULL,
+      json_object('number', 0, 'url', body ->> '$.pullRequest.url', 'state', 'open', 'head', ''))),
+    'nextLook', iif(body ->> 'merged' IS NULL AND body ->> 'stopped' IS NULL, strftime('%Y-%m-%dT%H:%M:%SZ', 'now'), NULL)))
+  FROM branches WHERE body -> 'pullRequest' IS NOT NULL;
+UPDATE branches SET body = json_remove(body, '$.pullRequest') WHERE body -> 'pullRequest' IS NOT NULL;
