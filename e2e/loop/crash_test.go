@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,7 +19,9 @@ import (
 	"gate/domain/run"
 	"gate/domain/timeline"
 	"gate/e2e/gatetest"
+	"gate/e2e/mocksite"
 	"gate/store/state"
+	"gate/tools/engine"
 	"gate/tools/planning"
 	"gate/tools/runs"
 )
@@ -37,44 +40,35 @@ const (
 // A crashScene is played against a server that may be killed at any moment.
 type crashScene struct {
 	scene
+	site         *mocksite.Site
 	random       *rand.Rand
 	acknowledged []string // ids of notes and runs
 	killed       map[string]int
+	within       time.Duration // the next kill comes at any moment of this
 
 	prefix    string // of the present plan's keys
 	amendment string // the latest that was acknowledged
+	story     story  // of its pull request
 }
 
 // Each plan is also amended, has a step dropped, and is finished on a base that has moved.
+// Half of the kills then fall on the way from its push to its merge.
 func TestKillsAtRandomMomentsLoseNothing(t *testing.T) {
-	c := &crashScene{scene: newScene(t, ""), random: rand.New(rand.NewPCG(*seed, 0)), killed: map[string]int{}}
-	c.Sandboxed = *guard
-	c.UseScriptedAgent(noRepairs + "\nattempts = 1")
+	u := gatetest.NewUser(t, gatetest.Shop)
+	u.Sandboxed = *guard
+	u.UseScriptedAgent(noRepairs + "\nattempts = 1")
+	c := &crashScene{site: mocksite.Any(u), random: rand.New(rand.NewPCG(*seed, 0)), killed: map[string]int{}}
+	c.scene = scene{&gatetest.Scene{User: u, Client: u.Connect()}}
 	c.Git("branch", "mine")
 	first := c.Base
 	var plans []planning.Result
-	for c.kills() < *kills {
-		c.prefix, c.amendment = fmt.Sprint("P", len(plans)), ""
+	for working, delivering := *kills/2, *kills-*kills/2; working+delivering > 0; {
+		c.prefix, c.amendment, c.story = fmt.Sprint("P", len(plans)), "", story{}
 		plan := c.Accept("Accept and run", c.plan()...)
 		c.Base = c.Commit(files{c.prefix + "MAIN": "1\n"})
-		for deadline := time.Now().Add(10 * time.Minute); ; {
-			command, done := c.drive(plan)
-			if done {
-				break
-			}
-			if time.Now().After(deadline) {
-				t.Fatalf("the plan does not end:\n%s", c.Gate("status"))
-			}
-			switch {
-			case c.kills() < *kills, command != nil && c.kills() < 2**kills:
-				c.strike(command)
-			case command != nil:
-				command()
-			default:
-				time.Sleep(300 * time.Millisecond) // what is left goes on undisturbed
-			}
-		}
+		working = c.play(plan, c.work, working)
 		c.auditBranch(plan)
+		delivering = c.play(plan, c.deliver, delivering)
 		plans = append(plans, plan)
 	}
 	t.Logf("killed %v in %d plans of %d steps", c.killed, len(plans), landedSteps)
@@ -88,6 +82,25 @@ func TestKillsAtRandomMomentsLoseNothing(t *testing.T) {
 		t.Error("the user's branch moved")
 	}
 	c.Git("fsck", "--no-dangling")
+}
+
+// play takes a plan through one part of its life, with a number of kills. It returns how many of those are left.
+func (c *crashScene) play(plan planning.Result, next func(planning.Result) (func(), bool), allowed int) (left int) {
+	enough := c.kills() + allowed
+	for deadline := time.Now().Add(10 * time.Minute); ; {
+		switch command, done := next(plan); {
+		case done:
+			return max(enough-c.kills(), 0)
+		case time.Now().After(deadline):
+			c.TB.Fatalf("the plan does not end:\n%s", c.Gate("status"))
+		case c.kills() < enough, command != nil && c.kills() < enough+min(allowed, 4):
+			c.strike(command)
+		case command != nil:
+			command()
+		default:
+			time.Sleep(200 * time.Millisecond) // what is left goes on undisturbed
+		}
+	}
 }
 
 func (c *crashScene) kills() (n int) {
@@ -115,17 +128,28 @@ func (c *crashScene) plan() (steps []timeline.Step) {
 	for _, key := range []string{wrong, hopeless, c.prefix + "ADDED"} {
 		script[key] = shell("echo done > " + key)
 	}
+	script["address"] = shell("echo addressed > " + steps[0].Key)
 	c.Script(script)
 	return append([]timeline.Step{step(wrong, wrong, "false"), step(hopeless, hopeless, "false"), step(c.prefix+"UNWANTED", "", "true", wrong)}, steps...)
 }
 
-// drive starts again what was interrupted. It returns a command that the plan waits for, which may fail, or reports that the plan is ready.
-func (c *crashScene) drive(plan planning.Result) (command func(), done bool) {
+// work returns a command that the plan waits for, which may fail, or reports that the plan is ready.
+func (c *crashScene) work(plan planning.Result) (command func(), done bool) {
+	command, state := c.drive(plan)
+	c.within = 400 * time.Millisecond
+	if command != nil {
+		c.within = 120 * time.Millisecond
+	}
+	return command, state == run.DeliveryReady
+}
+
+// drive starts again what was interrupted, and returns a command that the plan's steps wait for.
+func (c *crashScene) drive(plan planning.Result) (command func(), state run.DeliveryState) {
 	result, err := c.Client.Try("timeline_get", args{"limit": 5000})
 	var line planning.Timeline
 	if err != nil || json.Unmarshal(result, &line) != nil {
 		c.Client = c.Connect()
-		return nil, false
+		return nil, ""
 	}
 	for _, step := range line.Steps {
 		if step.Status != timeline.Failed && step.Status != timeline.Review {
@@ -144,12 +168,12 @@ func (c *crashScene) drive(plan planning.Result) (command func(), done bool) {
 		}
 	}
 	delivery := c.Request(plan.ID).Delivery
-	state := delivery.State
+	state = delivery.State
 	// A final check whose worker keeps dying gives up, and waits to be asked again.
 	if state == run.DeliveryBehind || state == run.DeliveryFailing && strings.Contains(delivery.Reason, string(fault.Interrupted)) {
 		command = func() { _, _ = c.Client.Try("plan_finish", args{"planningId": plan.ID, "waitSeconds": 0}) }
 	}
-	return command, state == run.DeliveryReady
+	return command, state
 }
 
 func (c *crashScene) nextOfAmendment(plan planning.Result) func() {
@@ -172,7 +196,10 @@ func (c *crashScene) nextOfAmendment(plan planning.Result) func() {
 }
 
 func (c *crashScene) press(link, label string) func() {
-	request := c.Human().Submission(link, label, "").Request()
+	return c.send(c.Human().Submission(link, label, "").Request())
+}
+
+func (c *crashScene) send(request *http.Request) func() {
 	return func() {
 		if reply, err := c.Human().Do(request); err == nil {
 			_ = reply.Body.Close()
@@ -197,18 +224,22 @@ func (c *crashScene) strike(command func()) {
 			}
 		}
 	})
-	targets, within := []string{"worker", "worker", "worker", "worker", "mcp", "page", "all"}, 400
+	targets := []string{"worker", "worker", "worker", "worker", "mcp", "page", "all"}
 	if command != nil {
-		targets, within = targets[3:], 120
+		targets = targets[3:]
 		senders.Go(command)
 	}
-	time.Sleep(time.Duration(c.random.IntN(within)) * time.Millisecond)
+	time.Sleep(time.Duration(c.random.Int64N(int64(c.within))))
 	target := targets[c.random.IntN(len(targets))]
 	if victims := c.ours(target); target == "all" {
 		c.KillAll()
 		c.killed[target]++
 	} else if len(victims) > 0 {
-		if victim := victims[c.random.IntN(len(victims))]; victim.Kill() == nil {
+		victim := victims[c.random.IntN(len(victims))]
+		if argv, _ := victim.CmdlineSlice(); slices.ContainsFunc(argv, engine.IsLookID) {
+			target = "look"
+		}
+		if victim.Kill() == nil {
 			c.killed[target]++
 			gatetest.Until(c.TB, "a process to die", func() bool { return !alive(int(victim.Pid)) })
 		}
@@ -257,7 +288,8 @@ func (c *crashScene) audit(plans []planning.Result) {
 
 func (c *crashScene) auditPlan(tx *state.Tx, plan planning.Result) error {
 	steps, err := tx.ApprovedOn(plan.Branch)
-	if len(steps) != landedSteps {
+	planned := slices.DeleteFunc(slices.Clone(steps), func(step timeline.Node) bool { return step.Requested })
+	if len(planned) != landedSteps || len(steps) > landedSteps+1 {
 		c.TB.Errorf("%s has %d approved steps", plan.Branch, len(steps))
 	}
 	history := c.Git("rev-list", plan.Branch)
