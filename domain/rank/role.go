@@ -68,6 +68,12 @@ func newFolder(dir string) folder {
 
 var generatedMarks = []string{".min.", ".pb.", "_pb2.", ".gen.", "_gen.", ".generated.", "_generated.", "-lock.", ".lock", ".snap"}
 
+// IsGenerated reports whether a file's path says that a program wrote it, or that it is vendored.
+func IsGenerated(file string) bool {
+	dir, name := path.Split(file)
+	return name == "go.sum" || newFolder(dir).roleOf(file) == generated
+}
+
 func (f folder) roleOf(file string) role {
 	name := strings.ToLower(file[len(f.path):])
 	if slices.ContainsFunc(generatedMarks, func(mark string) bool { return strings.Contains(name, mark) }) {

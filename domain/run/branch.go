@@ -53,6 +53,9 @@ type Branch struct {
 	// Taken is the last commit that others pushed to it and that it was asked to take in, until it is pushed again.
 	Taken string `json:"taken,omitempty"`
 
+	// Draft is what the human has written on the whole of its work, and has not sent.
+	Draft Draft `json:"draft,omitzero"`
+
 	// What the human accepted with the plan. The project's settings win over Setup and CommitMessage.
 	Setup         string         `json:"setup,omitempty"`
 	CommitMessage string         `json:"commitMessage,omitempty"`

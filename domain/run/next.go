@@ -162,7 +162,7 @@ func (r *Run) take(e Event, from Phase) []Effect {
 	case NeedReview:
 		r.Review = slices.Clone(e.Reasons)
 	case SendBack:
-		r.Feedback = e.Text
+		r.Feedback, r.Draft = e.Text, Draft{}
 	case Fail:
 		r.Error = e.Text
 		return []Effect{CountFailure}

@@ -100,6 +100,7 @@ type Run struct {
 
 	Review    []string           `json:"review,omitempty"`   // why a human must look
 	Feedback  string             `json:"feedback,omitempty"` // what the human then told the next attempt
+	Draft     Draft              `json:"draft,omitzero"`     // what they have written towards that
 	Notices   []string           `json:"notices,omitempty"`
 	Staleness timeline.Staleness `json:"staleness,omitzero"` // of a plan that had drifted when the run began
 	Error     string             `json:"error,omitempty"`

@@ -105,6 +105,8 @@ type Trial struct {
 	Pending bool    `json:"pending,omitempty"`
 	Setup   string  `json:"setup,omitempty"`
 	Checks  []Check `json:"checks"`
+	// Unreviewed keeps the reviewer's box unticked, as Setup and Checks keep the other boxes.
+	Unreviewed bool `json:"unreviewed,omitempty"`
 	// Results are in the order of Checks.
 	Results []TrialResult `json:"results,omitempty"`
 	Error   string        `json:"error,omitempty"`

@@ -79,6 +79,7 @@ func (b *Browser) Read(link string) string {
 // The page is ours and regular, so patterns are enough to read its forms.
 var (
 	forms     = regexp.MustCompile(`(?s)<form[^>]* action="([^"]*)">(.*?)</form>`)
+	actions   = regexp.MustCompile(` formaction="([^"]*)"`)
 	hidden    = regexp.MustCompile(`<input type="hidden" name="(\w+)" value="([^"]*)">`)
 	ticked    = regexp.MustCompile(`<input type="checkbox" name="(\w+)" value="([^"]*)" checked>`)
 	textareas = regexp.MustCompile(`<textarea[^>]* name="(\w+)"`)
@@ -100,7 +101,11 @@ func (b *Browser) Submission(link, label, text string) Submission {
 			if button[3] != label && button[4] != label {
 				continue
 			}
-			s := Submission{must(must(url.Parse(link))(b.TB).Parse(form[1]))(b.TB), url.Values{}}
+			action := form[1]
+			if own := actions.FindStringSubmatch(button[0]); own != nil {
+				action = own[1]
+			}
+			s := Submission{must(must(url.Parse(link))(b.TB).Parse(action))(b.TB), url.Values{}}
 			for _, field := range hidden.FindAllStringSubmatch(form[2], -1) {
 				s.Fields.Set(field[1], html.UnescapeString(field[2]))
 			}

@@ -33,7 +33,7 @@ export async function withChromium(use) {
   try {
     await use(async (options) => {
       const page = await browser.newPage(options);
-      page.setDefaultTimeout(120_000); // only ends a test that would hang
+      page.setDefaultTimeout(30_000); // only ends a test that would hang
       page.on("pageerror", (error) => problems.push(error.message));
       page.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && problems.push(message.text()));
       page.on("request", (request) => new URL(request.url()).origin !== new URL(errand.PairingLink).origin && problems.push(request.url()));

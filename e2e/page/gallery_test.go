@@ -84,7 +84,7 @@ func runViews(s *gatetest.Scene) []view {
 		{"run-running", busy.ReviewURL, "I will read the cart first."},
 		{"run-permission", held.ReviewURL, "update_rates.py --all"},
 		{"run-failed", failed.ReviewURL, "is 100, want 120"},
-		{"run-review", review.ReviewURL, "Tests or check settings changed"},
+		{"run-review", review.ReviewURL, "Held for you:"},
 		{"run-approved", s.Run("S1").ReviewURL, "This step is approved"},
 		{"diff", review.ReviewURL + "/diff?file=sample.txt&from=400", "450"},
 		{"log", failed.ReviewURL + "/log", "The cart is taxed."},

@@ -59,15 +59,15 @@ func TestAHugeRunComesInPieces(t *testing.T) {
 	check(t, os.WriteFile(home.Dir(s.Data).Log(r.ID), []byte(log), 0o600))
 	s.Client.Do("gate_submit_evidence", gatetest.Args{"gateId": s.Step("A").Gates[0].ID, "commit": r.Commit, "output": "first line" + strings.Repeat("\nok", 30_000)})
 
-	readBounded(s, r.ReviewURL, "5000 files", "372 of 5000 files", "and 4988 more", "4998000 more bytes", "last words")
+	readBounded(s, r.ReviewURL, "5000 files", "371 of 5000 files", "and 4990 more", "4998000 more bytes", "last words")
 	readBounded(s, follow(s, r.ReviewURL, "show all that was kept"), "first line")
-	readBounded(s, follow(s, r.ReviewURL, "show the next ones"), "<code>many/f0371</code>", "747 of 5000 files")
+	readBounded(s, follow(s, r.ReviewURL, "show the next ones"), "<code>many/f0370</code>", "746 of 5000 files")
 	readBounded(s, r.ReviewURL+"?files=4999", "<code>many/f4998</code>")
 
-	readBounded(s, r.ReviewURL, ">row23<")
+	readBounded(s, r.ReviewURL, ">row25<")
 	second := follow(s, r.ReviewURL, "The diff goes on")
-	readBounded(s, second, ">row24<", ">row2023<")
-	readBounded(s, follow(s, second, "The diff goes on"), ">row2024<")
+	readBounded(s, second, ">row26<", ">row2025<")
+	readBounded(s, follow(s, second, "The diff goes on"), ">row2026<")
 
 	start := follow(s, r.ReviewURL, "Read it from the start")
 	readBounded(s, start, "first words")

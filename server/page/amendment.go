@@ -66,6 +66,7 @@ func differences(line *timeline.Timeline, before, after *timeline.Node) (all []d
 	compare("Checks", checkLines)
 	compare("Agent", func(n *timeline.Node) []string { return []string{n.Provider} })
 	compare("Model", func(n *timeline.Node) []string { return []string{n.Model} })
+	compare("Done when", criterionLines)
 	compare("Expects", func(n *timeline.Node) []string { return []string{string(n.Expect)} })
 	compare("Tests that may change", func(n *timeline.Node) []string { return n.ChangesTests })
 	return all
@@ -102,6 +103,19 @@ func checkLines(n *timeline.Node) (lines []string) {
 			facts = append(facts, "waived")
 		}
 		lines = append(lines, strings.TrimSpace(exact(gate.Command)+" ("+strings.Join(facts, ", ")+")"))
+	}
+	return lines
+}
+
+func criterionLines(n *timeline.Node) (lines []string) {
+	for _, c := range n.Criteria {
+		if c.Test != "" {
+			c.Text += " (the test " + c.Test + ")"
+		}
+		if c.File != "" {
+			c.Text += " (the file " + c.File + ")"
+		}
+		lines = append(lines, c.Text)
 	}
 	return lines
 }

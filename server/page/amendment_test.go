@@ -9,8 +9,8 @@ import (
 
 func TestAnAmendmentShowsEveryChangeToADescription(t *testing.T) {
 	for _, c := range []struct{ was, is, want string }{
-		{"Back up.\nDelete.", "Delete.\nBack up.", "[{added Delete.} {same Back up.} {removed Delete.}]"},
-		{"Pay.", "Pay.\nPay.", "[{added Pay.} {same Pay.}]"},
+		{"Back up.\nDelete.", "Delete.\nBack up.", "[{removed Back up.} {same Delete.} {added Back up.}]"},
+		{"Pay.", "Pay.\nPay.", "[{same Pay.} {added Pay.}]"},
 		{"", "Pay.", "[{added Pay.}]"},
 	} {
 		all := differences(timeline.New(nil), &timeline.Node{Description: c.was}, &timeline.Node{Description: c.is})

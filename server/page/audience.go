@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"gate/domain/fault"
 	"gate/domain/timeline"
 	"gate/server"
 	"gate/store/state"
@@ -29,8 +30,16 @@ var (
 )
 
 // forPeople returns a message without what is meant for an agent, as a sentence.
-func forPeople(message string) string {
+func forPeople(message string) string { return sentence(withoutAgentAdvice(message)) }
+
+// withoutAgentAdvice leaves the first letter alone, for a message that may begin with a name.
+func withoutAgentAdvice(message string) string {
 	if at := faultCode().FindStringSubmatchIndex(message); at != nil {
+		// The advice on a bad answer is for the agent that gave it.
+		advice := strings.LastIndex(message, "; ")
+		if advice > at[1] && strings.Contains(message[:at[1]], string(fault.ProviderOutputInvalid)) {
+			message = message[:advice]
+		}
 		message = message[:max(0, at[3])] + message[at[1]:]
 	}
 	for {
@@ -42,9 +51,9 @@ func forPeople(message string) string {
 		message = message[:i]
 	}
 	if message = strings.TrimSpace(message); message == "" || strings.ContainsAny(message[len(message)-1:], ".!?") {
-		return sentence(message)
+		return message
 	}
-	return sentence(message) + "."
+	return message + "."
 }
 
 // transcriptForPeople applies [forPeople] to the faults that Gate has written in a transcript.
@@ -58,6 +67,27 @@ func transcriptForPeople(transcript string) string {
 		b.WriteString(line)
 	}
 	return b.String()
+}
+
+var (
+	// foreignFrame matches a line of a stack trace that is in Node itself, or in a package.
+	foreignFrame = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\s+at .*\b(node:|node_modules/)`)
+	})
+	worktreePath = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(file://)?/[^\s("']*/worktrees/stp_\w+/`)
+	})
+)
+
+// briefOutput leaves out of a test's failure what says nothing of the project, since it stands among lines of code.
+func briefOutput(output string) string {
+	var b strings.Builder
+	for line := range strings.Lines(output) {
+		if strings.TrimSpace(line) != "" && !foreignFrame().MatchString(line) {
+			b.WriteString(worktreePath().ReplaceAllString(line, ""))
+		}
+	}
+	return strings.TrimSuffix(b.String(), "\n")
 }
 
 // labelOf names a repository by as much of the end of its path as tells it from the others.

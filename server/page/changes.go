@@ -1,20 +1,12 @@
 package page
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
-	"net/http"
 	"net/url"
-	"path"
 	"slices"
 	"strconv"
-	"strings"
 
-	"gate/domain/fault"
-	"gate/domain/graph"
-	"gate/domain/text"
+	"gate/domain/run"
 	"gate/domain/timeline"
 	"gate/store/git"
 	"gate/tools/decide"
@@ -34,77 +26,45 @@ const (
 type comparison struct {
 	decide.Comparison
 	Page           string     // the path of that page
-	Files          []fileView // those that are flagged first
+	Files          []fileView // in the order in which to read them
+	Changed        int        // how many of them
 	Added, Removed int
 
-	repo  git.Repo
-	whole bool // it was asked for in place of the changes since an earlier review
-}
+	// Draft is what the human has written on it. It is nil where they cannot ask for changes.
+	Draft *run.Draft
 
-type fileView struct {
-	git.Edit
-	Outside, Sensitive bool
-	Piece              *piece // nil where it is not shown
-
-	of    *comparison
-	index int // in git's order
+	repo     git.Repo
+	whole    bool      // it was asked for in place of the changes since an earlier review
+	lines    run.Proof // has the tested and untested lines of its new side
+	analysis func() *analysis
+	formLink string // to the form that requests changes
 }
 
 // compare lists the files of a diff, and flags them by the step whose work it is, if any.
-func compare(ctx context.Context, repo git.Repo, sides decide.Comparison, page string, step *timeline.Node) (*comparison, error) {
+func compare(
+	ctx context.Context, repo git.Repo, sides decide.Comparison, page string, step *timeline.Node,
+) (*comparison, error) {
 	c := &comparison{Comparison: sides, Page: page, repo: repo}
 	if sides.To == "" {
 		return c, nil
 	}
 	edits, err := repo.Edits(ctx, sides.From, sides.To)
-	var plain []fileView
 	for i, edit := range edits {
-		file, from := fileView{Edit: edit, of: c, index: i}, cmp.Or(edit.From, edit.Path)
-		if step != nil {
-			file.Outside = !step.Files.Covers(edit.Path) || !step.Files.Covers(from)
-			file.Sensitive = shapesChecks(edit.Path, step) || shapesChecks(from, step)
-		}
-		c.Added, c.Removed = c.Added+edit.Added, c.Removed+edit.Removed
-		if file.Outside || file.Sensitive {
-			c.Files = append(c.Files, file)
-		} else {
-			plain = append(plain, file)
-		}
+		file := c.newFile(edit)
+		file.index = i
+		file.flag(step)
+		c.Files, c.Added, c.Removed = append(c.Files, file), c.Added+edit.Added, c.Removed+edit.Removed
 	}
-	c.Files = append(c.Files, plain...)
+	c.Changed = len(c.Files)
+	slices.SortStableFunc(c.Files, func(a, b fileView) int { return a.urgency() - b.urgency() })
 	return c, err
 }
 
-// checkSettings are the starts of the names of files that decide what a check runs.
-var checkSettings = []string{
-	"makefile", "justfile", "package.json", "pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "conftest.py", "cargo.toml", "pom.xml",
-	"build.gradle", "jest.config.", "vitest.config.", "playwright.config.", "tsconfig.", "eslint.config.", ".eslintrc", ".golangci.", "phpunit.xml", ".rspec",
-}
-
-// shapesChecks reports whether changing the file could make a check easier to pass.
-func shapesChecks(file string, step *timeline.Node) bool {
-	name := strings.ToLower(path.Base(file))
-	return graph.IsTest(file) || slices.ContainsFunc(checkSettings, func(start string) bool { return strings.HasPrefix(name, start) }) ||
-		path.Ext(name) == ".sh" && slices.ContainsFunc(step.Gates, func(gate timeline.Check) bool { return strings.Contains(gate.Command, file) })
-}
-
-// Outside lists the files that the step was not meant to change.
-func (c *comparison) Outside() []string { return c.names(func(f fileView) bool { return f.Outside }) }
-
-// Sensitive lists the tests and the settings of checks.
-func (c *comparison) Sensitive() []string {
-	return c.names(func(f fileView) bool { return f.Sensitive })
-}
-
-func (c *comparison) names(flagged func(fileView) bool) (names []string) {
+func (c *comparison) paths() (paths []string) {
 	for _, file := range c.Files {
-		if flagged(file) && file.From != "" {
-			names = append(names, file.From+" → "+file.Path)
-		} else if flagged(file) {
-			names = append(names, file.Path)
-		}
+		paths = append(paths, file.Path)
 	}
-	return names
+	return paths
 }
 
 // link returns a link that keeps to this comparison.
@@ -129,40 +89,18 @@ func (c *comparison) pageAround(position int) (start, end int) {
 		} else if room <= 0 {
 			start, room = i, linesOnAPage
 		}
-		room -= min(file.Added+file.Removed, file.shownAtFirst()) + linesAroundFile
+		room -= min(file.Added+file.Removed, file.shownAtFirst()) + linesAroundFile*(1+len(file.Notes))
 	}
 	return start, len(c.Files)
-}
-
-func (f fileView) shownAtFirst() int {
-	if f.Added+f.Removed > linesOfOpenFile {
-		return linesOfPreview
-	}
-	return 2 * linesOfOpenFile // with the lines around them
-}
-
-// Anchor identifies the file on its page.
-func (f fileView) Anchor() string { return fmt.Sprintf("file-%.6x", sha256.Sum256([]byte(f.Path))) }
-
-// Link returns the link to a piece of the file's diff.
-func (f fileView) Link(from int) string {
-	return f.of.link("/diff", url.Values{"file": {f.Path}, "from": {strconv.Itoa(from)}})
-}
-
-// WholeLink returns the link to one side of the file.
-func (f fileView) WholeLink(side git.Blob) string {
-	return f.of.link("/diff", url.Values{"file": {f.Path}, "blob": {side.Hash}})
-}
-
-// IsImage reports whether a browser can show both sides.
-func (f fileView) IsImage() bool {
-	return f.Binary && slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(path.Ext(f.Path)))
 }
 
 // A changesView is one page of a comparison.
 type changesView struct {
 	*comparison
 	Start, End int
+	Back       string    // where a form that only keeps a comment leads
+	Writing    bool      // a line has its field for a comment
+	Analysis   *analysis // nil until memory has it
 }
 
 // Shown returns the files of this page.
@@ -171,65 +109,42 @@ func (v changesView) Shown() []fileView { return v.Files[v.Start:v.End] }
 // Previous returns the link to the page before.
 func (v changesView) Previous() string { return v.PageLink(v.Start - 1) }
 
+// Pending reports whether memory is still at work on the change.
+func (v changesView) Pending() bool { return v.analysis != nil && v.Analysis == nil }
+
+// HasMargin reports whether any line is marked as tested or not.
+func (v changesView) HasMargin() bool { return len(v.lines.Tested)+len(v.lines.Untested) > 0 }
+
+// HasUntried reports whether any is marked as neither.
+func (v changesView) HasUntried() bool {
+	return slices.ContainsFunc(v.lines.Untested, func(u run.Untested) bool { return u.Reason == run.NotTried })
+}
+
 func (c *comparison) page(v visit) (*changesView, error) {
 	view := &changesView{comparison: c}
+	c.formLink = "#changes-form"
 	view.Start, view.End = c.pageAround(number(v, "files"))
 	files := view.Shown()
 	for i := range files {
-		files[i].Piece = &piece{limit: files[i].shownAtFirst(), tokens: tokensOf(files[i].Path)}
+		files[i].Piece = &piece{limit: files[i].shownAtFirst()}
 	}
-	if len(files) == 0 {
-		return view, nil
-	}
-	return view, c.readPieces(v.Context(), files)
+	return view, view.read(v, c.Page)
 }
 
-type diffView struct {
-	frame
-	Back           string
-	File           fileView
-	Previous, Next *fileView
-}
-
-// showFile answers with a piece of one file's diff, or with one side of the file.
-func (c *comparison) showFile(v visit, frame frame) error {
-	query := v.URL.Query()
-	i := slices.IndexFunc(c.Files, func(file fileView) bool { return file.Path == query.Get("file") })
-	if i < 0 {
-		return fault.New(fault.NotFound, "that file is not among the changes; open the review")
+// read fills the pieces of the files that are shown. Address is the path of the page that has them.
+func (view *changesView) read(v visit, address string) error {
+	files, query := view.Shown(), parseDiffQuery(address, v.URL.Query())
+	for _, file := range files {
+		file.Piece.tokens, file.Piece.windows = tokensOf(file.Path), file.windows(query)
 	}
-	file := &c.Files[i]
-	if query.Has("blob") {
-		return c.serveSide(v, file, query.Get("blob"))
+	err := view.readPieces(v.Context(), files)
+	if view.analysis != nil {
+		view.Analysis = view.analysis()
 	}
-	file.Piece = &piece{from: number(v, "from"), limit: linesInAPiece, tokens: tokensOf(file.Path)}
-	if err := c.readPieces(v.Context(), c.Files[i:i+1]); err != nil {
-		return err
+	view.Back = query.link(query.shown, "")
+	for i := range files {
+		files[i].foldIfGenerated()
+		view.annotate(&files[i], query)
 	}
-	view := diffView{frame: frame, Back: c.PageLink(i) + "#" + file.Anchor(), File: *file}
-	if i > 0 {
-		view.Previous = &c.Files[i-1]
-	}
-	if i+1 < len(c.Files) {
-		view.Next = &c.Files[i+1]
-	}
-	return render(v.w, http.StatusOK, "diff.html", view)
-}
-
-func (c *comparison) serveSide(v visit, file *fileView, hash string) error {
-	if hash == "" || hash != file.Old.Hash && hash != file.New.Hash {
-		return fault.New(fault.NotFound, "the file has changed since that link was made; open the review")
-	}
-	return c.repo.Blobs(v.Context(), []string{hash}, maxWholeFile, func(_, size int, content []byte) error {
-		if size > maxWholeFile {
-			return fault.New(fault.TooLarge, "the page shows files of up to %d bytes; read this one with `git show %s`", maxWholeFile, hash)
-		}
-		kind := safeType(content)
-		if kind == plainText {
-			content = []byte(text.Visible(string(content)))
-		}
-		v.w.Header().Set("Content-Type", kind)
-		_, _ = v.w.Write(content) // the browser may have left
-		return nil
-	})
+	return err
 }

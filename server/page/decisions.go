@@ -77,10 +77,6 @@ func approve(r *http.Request, review *decide.RunReview) error {
 	return review.Approve(r.Context(), r.PostForm.Get("digest"))
 }
 
-func requestChanges(r *http.Request, review *decide.RunReview) error {
-	return review.RequestChanges(r.Context(), r.PostForm.Get("digest"), r.PostForm.Get("words"))
-}
-
 func answer(r *http.Request, review *decide.RunReview) error {
 	form, reply := r.PostForm, run.Reply{Answer: run.Denied}
 	if form.Has("allow") {
@@ -108,12 +104,3 @@ func drop(r *http.Request, review *decide.RunReview) error {
 }
 
 func stopRun(r *http.Request, review *decide.RunReview) error { return review.Stop(r.Context()) }
-
-// fileIssue stays on the run, whose step may have landed.
-func (p *Page) fileIssue(r *http.Request) (string, error) {
-	review, err := decide.ReviewRun(r.Context(), p.host, r.PathValue("id"))
-	if err != nil {
-		return "/", err
-	}
-	return "/runs/" + review.Run.ID, review.FileIssue(r.Context(), r.PostForm.Get("finding"))
-}

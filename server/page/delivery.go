@@ -3,10 +3,8 @@ package page
 import (
 	"time"
 
-	"gate/domain/fault"
 	"gate/domain/run"
 	"gate/domain/timeline"
-	"gate/tools/decide"
 	"gate/tools/jobs"
 )
 
@@ -38,40 +36,4 @@ func (v planView) Final() display { return ofFinal(v.Summary.Final, v.Delivery) 
 // FinalRan reports whether the final check has a transcript. It runs nothing that the last step has passed on the same commit.
 func (v planView) FinalRan() bool {
 	return jobs.ReadTranscript(v.Project.Host.Home, v.Summary.Final.ID, 0, 0).Size > 0
-}
-
-// wholeDiff compares the plan's branch with where it left its base.
-func wholeDiff(v visit, review *decide.PlanReview) (*comparison, error) {
-	sides := decide.Comparison{From: review.Summary.From, To: review.Summary.Tip}
-	return compare(v.Context(), review.Project.Repo, sides, "/plans/"+review.Request.ID, nil)
-}
-
-func (p *Page) planDiff(v visit) error {
-	review, err := decide.ReviewPlan(v.Context(), p.host, v.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	whole, err := wholeDiff(v, review)
-	if err != nil {
-		return err
-	}
-	frame, err := p.frameIn(v, review.Project.Project, review.Request.Title())
-	if err != nil {
-		return err
-	}
-	return whole.showFile(v, frame)
-}
-
-func (p *Page) finalLog(v visit) error {
-	review, err := decide.ReviewPlan(v.Context(), p.host, v.PathValue("id"))
-	if err != nil {
-		return err
-	} else if review.Summary.Final.ID == "" {
-		return fault.New(fault.NotFound, "the plan has had no final check; it begins when the last step has landed")
-	}
-	frame, err := p.frameIn(v, review.Project.Project, "Final check: "+review.Request.Title())
-	if err != nil {
-		return err
-	}
-	return p.showLog(v, logView{frame: frame, Back: "/plans/" + review.Request.ID}, review.Summary.Final.ID)
 }

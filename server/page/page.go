@@ -18,12 +18,13 @@ var files embed.FS
 
 // A Page serves the inbox and the reviews.
 type Page struct {
-	host    *project.Host
-	repeats *repeats
+	host     *project.Host
+	repeats  *repeats
+	analyses *analyses
 }
 
 // New returns the page of a host.
-func New(host *project.Host) *Page { return &Page{host, &repeats{}} }
+func New(host *project.Host) *Page { return &Page{host, &repeats{}, &analyses{}} }
 
 // Mount adds the page's routes. All that show or decide something answer only a paired browser.
 func (p *Page) Mount(server *http.ServeMux) {
@@ -47,9 +48,12 @@ func (p *Page) Mount(server *http.ServeMux) {
 	mux.Handle("POST /plans/{id}/reground", p.decides(p.regroundPlan))
 	mux.Handle("POST /plans/{id}/lock", p.decides(p.lock))
 	mux.Handle("POST /plans/{id}/stop", p.decides(p.onPlan(stopPlan)))
+	mux.Handle("POST /plans/{id}/changes", p.decides(p.onPlan(requestPlanChanges)))
+	mux.Handle("POST /plans/{id}/comment", p.decides(keepsComment(p.onPlan(commentOnPlan))))
 	p.mountDelivery(mux)
 	mux.Handle("POST /runs/{id}/approve", p.decides(p.onRun(approve)))
 	mux.Handle("POST /runs/{id}/changes", p.decides(p.onRun(requestChanges)))
+	mux.Handle("POST /runs/{id}/comment", p.decides(keepsComment(p.onRun(commentOnRun))))
 	mux.Handle("POST /runs/{id}/answer", p.decides(p.onRun(answer)))
 	mux.Handle("POST /runs/{id}/retry", p.decides(p.onRun(tryAgain)))
 	mux.Handle("POST /runs/{id}/check", p.decides(p.onRun(checkAgain)))

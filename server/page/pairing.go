@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"gate/domain/fault"
@@ -135,7 +136,8 @@ func (p *Page) decides(decide decision) http.Handler {
 			return fault.New(fault.Forbidden, "the decision did not come from Gate's own page; open the review and decide there")
 		}
 		if next, err := p.repeats.once(v.Request, decide); err != nil {
-			fail(v.w, err, faultView{Back: next, Words: v.PostForm.Get("reason") + v.PostForm.Get("words")})
+			words := v.PostForm.Get("reason") + v.PostForm.Get("words") + "\n\n" + v.PostForm.Get("comment")
+			fail(v.w, err, faultView{Back: next, Words: strings.TrimSpace(words)})
 		} else {
 			http.Redirect(v.w, v.Request, next, http.StatusSeeOther)
 		}

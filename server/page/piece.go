@@ -1,14 +1,9 @@
 package page
 
 import (
-	"bufio"
-	"context"
-	"errors"
-	"fmt"
-	"io"
 	"regexp"
 	"slices"
-	"strings"
+	"strconv"
 )
 
 const (
@@ -18,20 +13,51 @@ const (
 	// A run of changed lines is held whole, so that each can be compared with its other form.
 	maxHeldLines = 50_000
 	maxHeldBytes = 32 << 20
+	// contextLines are the unchanged lines that are shown on each side of a change.
+	contextLines = 3
 )
 
-// A piece is a stretch of one file's diff.
+// A piece is what a page shows of one file's diff: a stretch of its changes, and the lines that are asked for
+// by number. It is given every line of the file.
 type piece struct {
-	Lines []diffLine
+	Hunks []*hunk
 	Next  int // where the next piece starts, if there is one
 
-	from, limit int
+	from, limit int // count the changed lines, with their context
+	windows     []window
 	tokens      *regexp.Regexp
-	position    cursor
-	count       int // of lines so far, shown or not
-	bytes       int
-	held        []diffLine
-	heldBytes   int
+
+	position  cursor
+	held      []diffLine // changed lines, until their run ends
+	heldBytes int
+	recent    []diffLine // unchanged lines that may turn out to precede a change
+	following int        // unchanged lines that are still to be shown after one
+	outline   outline
+	oldStart  []byte // of the old version, where a generator leaves its mark
+
+	count, rows, bytes int
+}
+
+// HasLines reports whether there is anything to show.
+func (p *piece) HasLines() bool {
+	return slices.ContainsFunc(p.Hunks, func(h *hunk) bool { return len(h.Lines) > 0 })
+}
+
+// Digits returns how many the largest line number has.
+func (p *piece) Digits() int {
+	largest := 0
+	for _, h := range p.Hunks {
+		for i := range h.Lines {
+			largest = max(largest, h.Lines[i].Old, h.Lines[i].New)
+		}
+	}
+	return len(strconv.Itoa(largest))
+}
+
+// A window is some lines of one version of a file.
+type window struct {
+	first, last int
+	old         bool
 }
 
 // A lineKind is also a class of the style sheet.
@@ -41,100 +67,125 @@ const (
 	added   lineKind = "added"
 	removed lineKind = "removed"
 	same    lineKind = "same"
+	remark  lineKind = "remark" // of git's, on a mode or the end of the file
 )
 
 type diffLine struct {
-	Kind     lineKind // or "note"
-	Old, New int      // zero where the line is not on that side
+	Kind     lineKind
+	Old, New int // zero where the line is not on that side
 	Sign     string
 	Spans    []span
 	Ending   string // LF or CRLF, where that has changed
+	annotation
 
+	at      int // its number in the new file, or that of the line which follows there
 	text    string
 	unread  int // bytes at its end
 	crlf    bool
+	near    bool // it is a change, or the context of one
 	partner *diffLine
-}
-
-// readPieces fills the pieces that the files ask for, in one run of git. Those that find no room are taken away.
-func (c *comparison) readPieces(ctx context.Context, files []fileView) error {
-	wanted := map[int]*fileView{}
-	for i := range files {
-		wanted[files[i].index] = &files[i]
-	}
-	err := c.repo.Patches(ctx, c.From, c.To, func(patch *bufio.Reader) error {
-		var header string
-		var file *fileView
-		for index, room := -1, maxDiffBytes; len(wanted) > 0 && room > 0; {
-			raw, unread, err := readLine(patch)
-			if err != nil && !errors.Is(err, io.EOF) {
-				return err
-			}
-			next := strings.HasPrefix(raw, "diff --git ") && raw != header
-			if file != nil && (next || err != nil || !file.Piece.add(raw, unread)) {
-				file.Piece.flush()
-				delete(wanted, index)
-				room, file = room-file.Piece.bytes, nil
-			}
-			if err != nil {
-				break
-			}
-			if next {
-				index++
-				header, file = raw, wanted[index]
-			}
-		}
-		return nil
-	})
-	for _, file := range wanted {
-		file.Piece = nil
-	}
-	return err
-}
-
-// readLine reads a line without its line feed, and says how much of it was too long to keep.
-func readLine(r *bufio.Reader) (line string, unread int, err error) {
-	var kept strings.Builder
-	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
-		var chunk []byte
-		if chunk, err = r.ReadSlice('\n'); kept.Len() < maxHeldBytes/4 {
-			kept.Write(chunk)
-		} else {
-			unread += len(chunk)
-		}
-	}
-	return strings.TrimSuffix(kept.String(), "\n"), unread, err
 }
 
 // add takes the next line of the patch, and reports whether more are wanted.
 func (p *piece) add(raw string, unread int) bool {
-	line, shown := p.position.advance(raw)
-	if !shown {
-		return true
-	}
+	line, matters := p.position.advance(raw)
 	line.unread = unread
-	p.held, p.heldBytes = append(p.held, line), p.heldBytes+len(raw)
-	if line.Kind == "same" || strings.HasPrefix(raw, "@@ ") || len(p.held) >= maxHeldLines || p.heldBytes >= maxHeldBytes {
-		p.flush()
+	if line.Old > 0 && len(p.oldStart) < maxLineBytes {
+		p.oldStart = append(p.oldStart, line.text+"\n"...)
 	}
-	return p.Next == 0
+	switch {
+	case !matters:
+	case line.Kind == same:
+		p.flush()
+		line.near, p.following = p.following > 0, p.following-1
+		if p.recent = append(p.recent, line); len(p.recent) > contextLines {
+			p.settle(&p.recent[0])
+			p.recent = slices.Delete(p.recent, 0, 1)
+		}
+	case line.Kind == remark && len(p.held) == 0 && p.position.inHunk: // both versions lack the last line feed
+	case line.Kind == remark && !p.position.inHunk:
+		p.flush()
+		p.show(&line)
+	default:
+		p.held, p.heldBytes = append(p.held, line), p.heldBytes+len(raw)
+		if len(p.held) >= maxHeldLines || p.heldBytes >= maxHeldBytes {
+			p.flush()
+		}
+	}
+	return p.Next == 0 || slices.ContainsFunc(p.windows, func(w window) bool {
+		return w.last+contextLines >= min(p.position.old, p.position.new)
+	})
 }
 
-// flush shows those of the held lines that belong to the piece.
+// flush settles the held lines, after their context.
 func (p *piece) flush() {
-	held := p.held
-	p.held, p.heldBytes = nil, 0
-	pair(ofKind(held, "removed"), ofKind(held, "added"))
-	for _, line := range held {
-		if len(p.Lines) == p.limit || p.bytes > maxPieceBytes {
-			p.Next = p.count
-			return
-		}
-		if p.count++; p.count > p.from {
-			p.Lines = append(p.Lines, line.shown(p.tokens))
-			p.bytes += min(len(line.text), maxLineBytes)
+	if len(p.held) == 0 {
+		return
+	}
+	pair(ofKind(p.held, removed), ofKind(p.held, added))
+	for _, lines := range [][]diffLine{p.recent, p.held} {
+		for i := range lines {
+			lines[i].near = true
+			p.settle(&lines[i])
 		}
 	}
+	p.recent, p.held, p.heldBytes, p.following = p.recent[:0], nil, 0, contextLines
+}
+
+func (p *piece) end() {
+	p.flush()
+	for i := range p.recent {
+		p.settle(&p.recent[i])
+	}
+	if last := len(p.Hunks) - 1; p.Next > 0 && last >= 0 && len(p.Hunks[last].Lines) == 0 {
+		p.Hunks = p.Hunks[:last] // the next piece has the rest
+	}
+}
+
+// settle shows a line, or leaves it out.
+func (p *piece) settle(line *diffLine) {
+	full := p.bytes > maxPieceBytes
+	if line.near && p.Next == 0 && (full || p.count == p.from+p.limit) {
+		p.Next = p.count
+	}
+	if line.near {
+		p.count++
+	}
+	asked := slices.ContainsFunc(p.windows, func(w window) bool { return w.holds(line) })
+	if line.near && p.count > p.from && p.Next == 0 || asked && !full && p.rows < p.limit+linesInAPiece {
+		p.show(line)
+	} else {
+		p.skip(line)
+	}
+	p.outline.pass(line)
+}
+
+func (w window) holds(line *diffLine) bool {
+	number := line.at
+	if w.old {
+		number = line.Old
+	}
+	return w.first <= number && number <= w.last
+}
+
+func (p *piece) show(line *diffLine) {
+	if len(p.Hunks) == 0 {
+		p.Hunks = []*hunk{{}}
+	}
+	h := p.Hunks[len(p.Hunks)-1]
+	h.Lines = append(h.Lines, line.shown(p.tokens))
+	if line.Kind != remark && (len(h.Lines) == 1 || line.Kind != same && !h.changes) {
+		h.enclosing, h.changes = p.outline.around(line), line.Kind != same
+	}
+	p.rows, p.bytes = p.rows+1, p.bytes+min(len(line.text), maxLineBytes)
+}
+
+func (p *piece) skip(line *diffLine) {
+	if len(p.Hunks) == 0 || len(p.Hunks[len(p.Hunks)-1].Lines) > 0 {
+		p.Hunks = append(p.Hunks, &hunk{gap: window{first: line.at}})
+	}
+	h := p.Hunks[len(p.Hunks)-1]
+	h.gap.last, h.Hidden, h.HidesChanges = line.at, h.Hidden+1, h.HidesChanges || line.Kind != same
 }
 
 // ofKind returns the first run of lines of a kind, in place.
@@ -153,7 +204,7 @@ func ofKind(lines []diffLine, kind lineKind) []diffLine {
 // shown gives the line its colours and marks.
 func (l diffLine) shown(tokens *regexp.Regexp) diffLine {
 	long := len(l.text) > maxLineBytes
-	if long || l.Kind == "note" {
+	if long || l.Kind == remark {
 		tokens = nil
 	}
 	l.Spans = highlight(tokens, l.text)
@@ -181,46 +232,4 @@ func (l diffLine) shown(tokens *regexp.Regexp) diffLine {
 		l.Spans = append(l.Spans, span{Omitted: l.unread})
 	}
 	return l
-}
-
-// A cursor follows the line numbers through a unified diff.
-type cursor struct {
-	inHunk   bool
-	old, new int
-}
-
-func (c *cursor) advance(raw string) (line diffLine, shown bool) {
-	line = diffLine{Kind: "note"}
-	line.text, line.crlf = strings.CutSuffix(raw, "\r")
-	if strings.HasPrefix(raw, "@@ ") {
-		_, added, _ := strings.Cut(raw, " +")
-		_, _ = fmt.Sscanf(raw, "@@ -%d", &c.old) // git wrote it
-		_, _ = fmt.Sscanf(added, "%d", &c.new)
-		c.inHunk = true
-		return line, true
-	}
-	if c.inHunk = c.inHunk && !strings.HasPrefix(raw, "diff "); !c.inHunk {
-		// Of the header, only a mode tells the reader anything.
-		if strings.Contains(raw, " file mode ") {
-			line.text = strings.TrimSuffix(raw, " mode 100644")
-		}
-		first, _, _ := strings.Cut(raw, " ")
-		return line, first == "old" || first == "new" || first == "deleted"
-	}
-	if strings.HasPrefix(raw, `\`) {
-		return line, true
-	}
-	sign := min(1, len(line.text))
-	line.Kind, line.Sign, line.text = "same", line.text[:sign], line.text[sign:]
-	if line.Sign != "+" {
-		line.Old, c.old = c.old, c.old+1
-	} else {
-		line.Kind = "added"
-	}
-	if line.Sign != "-" {
-		line.New, c.new = c.new, c.new+1
-	} else {
-		line.Kind = "removed"
-	}
-	return line, true
 }

@@ -38,6 +38,7 @@ type planView struct {
 	Picture    picture
 
 	Changes *changesView // of the whole branch, once no step is left
+	Verdict *verdict     // on them
 	Trouble string       // why they cannot be shown
 
 	family []string // the plans whose steps it shows
@@ -117,8 +118,9 @@ type nodeView struct {
 	After    []string // keys
 	Lockable bool
 	Proof    run.Proof
-	Tested   bool   // by the project's checks
-	Reached  string // the command that stands in for the project's tests
+	Judged   []run.Criterion // its criteria, once they have states
+	Tested   bool            // by the project's checks
+	Reached  string          // the command that stands in for the project's tests
 }
 
 // ShowsKey reports whether the node's key adds to its title. Those that Gate gives to milestones do not.
@@ -155,7 +157,7 @@ func (p *Page) plan(v visit) error {
 	}
 	if view.Underway() {
 		view.Shown, view.Live = view.now.ofPlan(review.Timeline, view.family, review.Delivery, view.Successor), review.Delivery.State != run.DeliveryMerged
-		if err := view.addChanges(v); err != nil {
+		if err := p.addWhole(v, &view); err != nil {
 			view.Trouble = err.Error()
 		}
 	}
@@ -183,17 +185,6 @@ func (v *planView) read(tx *state.Tx) (err error) {
 	}
 	others := func(step *timeline.Node) bool { return !slices.Contains(v.family, step.PlanID) }
 	v.proofs, err = tx.ProofsOf(slices.DeleteFunc(slices.Collect(v.Timeline.Steps()), others))
-	return err
-}
-
-func (v *planView) addChanges(request visit) error {
-	if v.Working() || v.Summary.Tip == "" {
-		return nil
-	}
-	whole, err := wholeDiff(request, v.PlanReview)
-	if err == nil {
-		v.Changes, err = whole.page(request)
-	}
 	return err
 }
 
@@ -244,10 +235,22 @@ func (v *planView) describe(line *timeline.Timeline, n *timeline.Node) nodeView 
 	}
 	node.Tested = checks.HasTests(v.Checks.Checks) && !checks.DefersTests(v.Checks.Checks) || node.Reached != ""
 	if v.Underway() && n.IsStep() {
-		node.Shown = v.now.ofStep(line, n)
+		node.Shown, node.Judged = v.now.ofStep(line, n), v.criteriaOf(n)
 	}
 	node.Lockable = v.Underway() && n.Withdrawn == "" && !slices.Contains([]timeline.Status{timeline.Approved, timeline.Cancelled}, line.Status(n))
 	return node
+}
+
+// criteriaOf returns nil for a step whose work has not been judged.
+func (v *planView) criteriaOf(step *timeline.Node) []run.Criterion {
+	judged := v.now.runs[step.RunID]
+	if i := slices.IndexFunc(v.Summary.Steps, func(s run.StepSummary) bool { return s.ID == step.ID }); i >= 0 {
+		judged = v.Summary.Steps[i].Judged
+	}
+	if len(judged.Criteria) == 0 {
+		return nil
+	}
+	return judged.CriteriaOf(step)
 }
 
 func keysOf(line *timeline.Timeline, ids []string) (keys []string) {

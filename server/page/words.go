@@ -27,8 +27,8 @@ func pair(removed, added []diffLine) {
 		// Where as many lines are left on both sides, each is most likely in its place.
 		spare := min(partnersTried, max(0, (len(added)-next)-(len(removed)-i)))
 		for j := next; j <= next+spare; j++ {
-			if start, end := commonEnds(removed[i].text, added[j].text); start+end > most {
-				best, most = j, start+end
+			if common := likeness(removed[i].text, added[j].text); common > most {
+				best, most = j, common
 			}
 		}
 		if len(removed)-i > len(added)-next && fitsLater(removed[i+1:], added[best].text, most) {
@@ -42,11 +42,26 @@ func pair(removed, added []diffLine) {
 // fitsLater reports whether one of the next removed lines has more in common with an added one.
 func fitsLater(removed []diffLine, added string, common int) bool {
 	for _, line := range removed[:min(len(removed), partnersTried)] {
-		if start, end := commonEnds(line.text, added); start+end > common {
+		if likeness(line.text, added) > common {
 			return true
 		}
 	}
 	return false
+}
+
+// likeness counts the bytes that two lines share: at their ends, or if they are short, in words anywhere.
+func likeness(a, b string) int {
+	const short = 200
+	start, end := commonEnds(a, b)
+	shared := 0
+	if len(a) <= short && len(b) <= short {
+		for word := range strings.FieldsFuncSeq(a, func(r rune) bool { return !inWord(r) }) {
+			if strings.Contains(b, word) {
+				shared += len(word)
+			}
+		}
+	}
+	return max(start+end, shared)
 }
 
 // commonEnds counts the bytes that two lines share at their start, and then at their end.

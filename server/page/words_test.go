@@ -14,8 +14,8 @@ func shownLines(hunk ...string) (lines []string) {
 	for _, raw := range append([]string{"@@ -1 +1 @@"}, hunk...) {
 		p.add(raw, 0)
 	}
-	p.flush()
-	for _, line := range p.Lines[1:] {
+	p.end()
+	for _, line := range p.Hunks[0].Lines {
 		var b strings.Builder
 		for _, s := range line.Spans {
 			switch {
@@ -42,6 +42,10 @@ func TestChangedWordsAreMarked(t *testing.T) {
 		"after a new one": {[]string{"-rate = 1", "+# why", "+rate = 2"}, []string{"-rate = [1]", "+# why", "+rate = [2]"}},
 		"after a lost one": {
 			[]string{"-# why", "-rate = 1", "+rate = 2"}, []string{"-# why", "-rate = [1]", "+rate = [2]"},
+		},
+		"with other ends": {
+			[]string{"-return prices.total(rate)", "+x = prices.total(rate);", "+return x"},
+			[]string{"-[return] prices.total(rate)", "+[x =] prices.total(rate)[;]", "+return x"},
 		},
 		"line endings": {[]string{"-a ", "-b ", "+a \r", "+b \r"}, []string{"-a LF", "-b LF", "+a CRLF", "+b CRLF"}},
 		"a long line": {

@@ -81,9 +81,10 @@ func (r Repo) Edits(ctx context.Context, from, to string) (edits []Edit, err err
 }
 
 // Patches streams the unified diffs of Edits, in their order, to read, which may stop early.
+// They have all of a file as context.
 // Each begins with a line "diff --git". A file that changes its type has two, which begin with the same line.
 func (r Repo) Patches(ctx context.Context, from, to string, read func(*bufio.Reader) error) error {
-	return r.streamPatch(ctx, read, slices.Concat(editOptions, []string{from, to})...)
+	return r.streamPatch(ctx, read, slices.Concat(editOptions, []string{"--unified=100000000", from, to})...)
 }
 
 func (r Repo) streamPatch(ctx context.Context, read func(*bufio.Reader) error, args ...string) error {

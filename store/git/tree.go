@@ -33,9 +33,9 @@ type Entry struct {
 	Kind EntryKind
 }
 
-// Tree lists the entries of a commit.
-func (r Repo) Tree(ctx context.Context, commit string) ([]Entry, error) {
-	lines, err := r.names(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
+// Tree lists the entries of a commit, or only those at or under some paths.
+func (r Repo) Tree(ctx context.Context, commit string, paths ...string) ([]Entry, error) {
+	lines, err := r.names(ctx, append([]string{"ls-tree", "-r", "-z", "--full-tree", commit, "--"}, paths...)...)
 	entries := make([]Entry, len(lines))
 	for i, line := range lines {
 		// <mode> SP <type> SP <hash> TAB <path>

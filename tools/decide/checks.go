@@ -104,6 +104,7 @@ func (r *PlanReview) Try(ctx context.Context, digest string) error {
 		if err := r.confirm(tx, digest); err != nil {
 			return err
 		}
-		return engine.RequestTrial(tx, r.Request.ID, r.chosen().Setup, gates)
+		trial := timeline.Trial{Setup: r.chosen().Setup, Checks: gates, Unreviewed: r.Reviewer.Unticked}
+		return engine.RequestTrial(tx, r.Request.ID, trial)
 	})
 }

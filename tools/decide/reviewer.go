@@ -13,6 +13,7 @@ import (
 	"gate/domain/text"
 	"gate/domain/timeline"
 	"gate/store/state"
+	"gate/tools/project"
 )
 
 // A Reviewer is who would review a plan's steps.
@@ -21,11 +22,12 @@ type Reviewer struct {
 	Named bool // by the settings; otherwise it is each step's own agent
 	// Nobody says why there is none.
 	Nobody string
-	// Unticked says that the human does without it. It is their answer, which Accept reads.
+	// Unticked says that the human does without it. It is their answer, which Accept and Try read.
 	Unticked bool
 }
 
 func (r *PlanReview) findReviewer(ctx context.Context) error {
+	r.Reviewer.Unticked = r.Request.Trial.Unreviewed
 	unreviewed := r.Request.Unreviewed
 	if r.Request.Amends != "" {
 		amended, err := state.Requests.Load(ctx, r.Project.State, r.Request.Amends)
@@ -55,7 +57,7 @@ func (r *RunReview) FileIssue(ctx context.Context, findingID string) error {
 		return fault.New(fault.NotFound, "the run has no finding %q; reload the page", text.Head(findingID, 40))
 	}
 	return r.Project.State.Write(ctx, func(tx *state.Tx) error {
-		if err := r.readIssues(tx); err != nil || r.Issues[findingID] != "" {
+		if filed, err := filedIssues(tx, r.Project.ID, r.Run.Proof.Findings); err != nil || filed[findingID] != "" {
 			return err
 		}
 		issue := issueOf(r.Run.Proof.Findings[i])
@@ -64,19 +66,26 @@ func (r *RunReview) FileIssue(ctx context.Context, findingID string) error {
 	})
 }
 
-func (r *RunReview) readIssues(tx *state.Tx) error {
-	if len(r.Run.Proof.Findings) == 0 {
-		return nil
+// FiledIssues returns the ids of the issues that were made of some findings, by the finding's.
+func FiledIssues(ctx context.Context, p *project.Project, findings []run.Finding) (map[string]string, error) {
+	if len(findings) == 0 {
+		return nil, nil
 	}
-	issues, err := state.Issues.Of(tx, r.Project.ID)
-	r.Issues = map[string]string{}
-	for _, f := range r.Run.Proof.Findings {
+	return state.Get(ctx, p.State, func(tx *state.Tx) (map[string]string, error) {
+		return filedIssues(tx, p.ID, findings)
+	})
+}
+
+func filedIssues(tx *state.Tx, projectID string, findings []run.Finding) (map[string]string, error) {
+	issues, err := state.Issues.Of(tx, projectID)
+	filed := map[string]string{}
+	for _, f := range findings {
 		title := issueOf(f).Title
 		if i := slices.IndexFunc(issues, func(issue board.Issue) bool { return issue.Title == title }); i >= 0 {
-			r.Issues[f.ID] = issues[i].ID
+			filed[f.ID] = issues[i].ID
 		}
 	}
-	return err
+	return filed, err
 }
 
 func issueOf(f run.Finding) board.Issue {

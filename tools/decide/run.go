@@ -20,7 +20,6 @@ type RunReview struct {
 	// Edited says that the worktree has changed since the commit under review.
 	Edited  bool
 	Actions Actions
-	Issues  map[string]string // the ids of those that were made of findings, by the finding's
 }
 
 // ReviewRun gathers the review of a run.
@@ -38,9 +37,6 @@ func ReviewRun(ctx context.Context, host *project.Host, id string) (*RunReview, 
 		tree := p.Worktrees().Of(details.Step.ID)
 		now, err := tree.Checkout(ctx) // it fails for a worktree that is gone, which nobody has edited
 		review.Edited = err == nil && (now.Head != details.Run.Commit || !tree.Clean(now))
-	}
-	if err := p.State.Read(ctx, review.readIssues); err != nil {
-		return nil, err
 	}
 	return review, review.findActions(ctx)
 }
@@ -87,23 +83,6 @@ func (r *RunReview) Approve(ctx context.Context, digest string) error {
 			return err
 		}
 		return engine.Approve(tx, r.Run.ID)
-	})
-}
-
-// RequestChanges starts a new attempt on the kept work, with the human's words in its brief.
-func (r *RunReview) RequestChanges(ctx context.Context, digest, words string) error {
-	words, err := cleanWords(words)
-	if err != nil {
-		return err
-	}
-	if words == "" {
-		return fault.New(fault.InvalidArgument, "the agent needs to know what to change; go back and say it")
-	}
-	return record(ctx, r.Project, func(tx *state.Tx) error {
-		if err := r.confirm(tx, digest); err != nil {
-			return err
-		}
-		return engine.SendBack(tx, r.Run.ID, words)
 	})
 }
 

@@ -26,12 +26,13 @@ const trialPrefix = "try"
 func IsTrialID(id string) bool { return strings.HasPrefix(id, trialPrefix+"_") }
 
 // RequestTrial has checks run on a proposal's commit, in place of any earlier trial.
-func RequestTrial(tx *state.Tx, planID, setup string, gates []timeline.Check) error {
+func RequestTrial(tx *state.Tx, planID string, trial timeline.Trial) error {
 	r, err := state.Requests.Get(tx, planID)
 	if err != nil {
 		return err
 	}
-	r.Trial = timeline.Trial{ID: state.NewID(trialPrefix), Pending: true, Setup: setup, Checks: gates}
+	trial.ID, trial.Pending = state.NewID(trialPrefix), true
+	r.Trial = trial
 	return saveRequest(tx, &r, "planning.trial.asked")
 }
 

@@ -10,7 +10,10 @@ import (
 )
 
 // A RequestedStep is further work that the human asks of a plan.
-type RequestedStep struct{ Key, Title, Description string }
+type RequestedStep struct {
+	Key, Title, Description string
+	Approval                string // the title of a gate that is the human's, if it is to have one
+}
 
 // AddRequestedStep adds a step with the files and checks of the whole plan, and queues it if the plan has an agent.
 // Its key gets a number if the plan has that one.
@@ -41,6 +44,10 @@ func AddRequestedStep(tx *state.Tx, name string, asked RequestedStep) (step time
 	}
 	step = stepOverAll(&milestone, &family.Branch, done)
 	step.Key, step.Title, step.Description, step.Requested = key, asked.Title, asked.Description, true
+	if asked.Approval != "" {
+		approval := timeline.Check{ID: state.NewID("gat"), Type: "approval", Title: asked.Approval, Blocking: true}
+		step.Gates = append(step.Gates, approval)
+	}
 	if err := saveNode(tx, &step, "step.added", step.Title); err != nil {
 		return step, err
 	}

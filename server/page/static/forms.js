@@ -7,13 +7,21 @@ addEventListener("click", (event) => {
 });
 
 /** @param {HTMLTextAreaElement} area */
-const draftKey = (area) => `${area.form?.getAttribute("action")} ${area.id}`;
+const draftKey = (area) => area.dataset.draft ?? `${area.form?.getAttribute("action")} ${area.id}`;
 
-// A comment outlives a look at another page of the diff.
+/** @param {HTMLTextAreaElement} area */
+function restoreDraft(area) {
+  area.value = sessionStorage.getItem(draftKey(area)) ?? area.value;
+}
+
+// What is typed outlives a look at another page of the diff, until it is sent.
 addEventListener("input", ({ target }) => {
   if (target instanceof HTMLTextAreaElement) sessionStorage.setItem(draftKey(target), target.value);
 });
 
-addEventListener("DOMContentLoaded", () => {
-  for (const area of document.querySelectorAll("textarea")) area.value ||= sessionStorage.getItem(draftKey(area)) ?? "";
+addEventListener("submit", ({ target }) => {
+  for (const area of document.querySelectorAll("textarea")) if (area.form === target) sessionStorage.removeItem(draftKey(area));
 });
+
+addEventListener("DOMContentLoaded", () => document.querySelectorAll("textarea").forEach(restoreDraft));
+addEventListener("focusin", ({ target }) => target instanceof HTMLTextAreaElement && restoreDraft(target));

@@ -43,7 +43,7 @@ function wouldShiftRows(main, fresh) {
 /** Lists the buttons that decide something. The small ones can be undone. @param {Element} root */
 function decisionsIn(root) {
   return [...root.querySelectorAll("button")].filter((button) => !button.matches(".small")).map((button) => {
-    const fields = [...(button.closest("form")?.querySelectorAll("[type=hidden]:not([name=digest])") ?? [])];
+    const fields = [...(button.closest("form")?.querySelectorAll("[type=hidden]:not([name=digest], [name=back])") ?? [])];
     const decision = JSON.stringify([button.closest("form")?.getAttribute("action"), button.textContent, fields.map(identityOf)]);
     return { button, decision };
   });
@@ -64,7 +64,9 @@ const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bott
 
 /** Reports whether an update would put one decision in another's place. It is tried on an unseen copy. @param {Element} main @param {Element} fresh */
 function wouldSwapDecisions(main, fresh) {
-  places = [...places.filter(({ seen }) => performance.now() - seen < aimMilliseconds), ...placesIn(main)];
+  const scrolled = -main.getBoundingClientRect().top;
+  const inView = placesIn(main).filter(({ box }) => box.bottom > scrolled && box.top < scrolled + innerHeight);
+  places = [...places.filter(({ seen }) => performance.now() - seen < aimMilliseconds), ...inView];
   if (places.length === 0) return false;
   const copy = /** @type {Element} */ (main.cloneNode(true));
   const [originals, copies] = [main, copy].map((root) => root.querySelectorAll("details"));
@@ -124,17 +126,19 @@ function keepDigest(main, fresh) {
   }
 }
 
-/** @returns {Promise<Connection>} */
-async function refresh() {
-  const reply = await fetch(location.href);
+/** @param {boolean} asked whether the reader has, and so expects the page to move @returns {Promise<Connection>} */
+async function refresh(asked) {
+  const address = location.href;
+  const reply = await fetch(address);
   if (!reply.ok) return reply.status === 403 ? "unpaired" : "failing";
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+  if (address !== location.href) return "current"; // the reader has asked for another look
   const [main, fresh] = [document, page].map((root) => /** @type {HTMLElement} */ (root.querySelector("main")));
   document.title = page.title;
   paused = wouldShiftRows(main, fresh);
   if (paused) return "paused";
   keepDigest(main, fresh);
-  if (wouldSwapDecisions(main, fresh)) {
+  if (!asked && wouldSwapDecisions(main, fresh)) {
     disableGone(main, fresh);
     return "moved";
   }
@@ -148,10 +152,21 @@ async function refresh() {
 
 async function poll() {
   const start = performance.now();
-  const connection = document.hidden ? "current" : await refresh().catch(() => "offline");
+  const connection = document.hidden ? "current" : await refresh(false).catch(() => "offline");
   for (const badge of document.querySelectorAll("#connection > *")) badge.toggleAttribute("hidden", badge.id !== connection);
   if (connection === "current" && document.querySelector("main")?.dataset.live === "false") return;
   setTimeout(poll, Math.min(longestRestMilliseconds, Math.max(pollMilliseconds, restPerWork * (performance.now() - start))));
 }
+
+// More lines of a diff, or a field for a comment, come where the reader is.
+addEventListener("click", async (event) => {
+  const link = event.target instanceof Element ? event.target.closest("a.here") : null;
+  if (!(link instanceof HTMLAnchorElement) || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  history.replaceState(null, "", link.href);
+  await refresh(true).catch(() => location.reload());
+  places = [];
+  if (link.hash === "#comment") document.getElementById("comment")?.focus();
+});
 
 setTimeout(poll, pollMilliseconds);
