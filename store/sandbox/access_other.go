@@ -3,3 +3,5 @@
 package sandbox
 
 func canWrite(string) bool { return true }
+
+func canChange(string) bool { return true }

@@ -40,8 +40,9 @@ func (p Policy) bubblewrapCommand(cmd *exec.Cmd) ([]string, error) {
 	if len(watched) == 0 {
 		return p.bubblewrapOptions(mounted), nil
 	}
+	// Inside bubblewrap, it is spared the hundred calls with which that makes its mounts.
 	watcher, err := supervisor.Command(supervisor.Watch, watched)
-	return append(watcher, p.bubblewrapOptions(mounted)...), err
+	return append(p.bubblewrapOptions(mounted), watcher...), err
 }
 
 // bubblewrapOptions returns bubblewrap's own command line, as in bwrap(1).
@@ -116,7 +117,8 @@ func (p Policy) pins(rules rule.List) []string {
 	var inner, top []string
 	for _, r := range rules {
 		for dir := filepath.Dir(r.Path); r.Access != Writable && dir != "/"; dir = filepath.Dir(dir) {
-			if parent := filepath.Dir(dir); p.ruleFor(parent).Access == Writable && rules.For(dir).Path != dir {
+			parent := filepath.Dir(dir)
+			if p.ruleFor(parent).Access == Writable && rules.For(dir).Path != dir && canChange(parent) {
 				top = append(top, topOf(dir, "/"))
 				if parent != "/" {
 					inner = append(inner, dir)
