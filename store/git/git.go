@@ -104,6 +104,7 @@ func (r Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 		// The first guards a person's own files against conversion, and would refuse an agent's. The second hides files.
 		configure(cmd, "core.safecrlf=false", "core.sparseCheckout=false")
 	}
+	configure(cmd, "reftable.lockTimeout=5000") // all refs share that lock, and git would wait 100 ms for it
 	cmd.WaitDelay = 5 * time.Second // a hook or a filter may outlive git, and hold its output open
 	r.guard.wrap(cmd, args)
 	return cmd

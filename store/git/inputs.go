@@ -29,7 +29,8 @@ func (r Repo) Inputs(ctx context.Context) (Inputs, error) {
 	return Inputs{
 		Folders: []string{own, common},
 		Refs: []string{
-			filepath.Join(common, "refs/heads"), filepath.Join(common, "reftable"), filepath.Join(own, "reftable"),
+			filepath.Join(common, "refs/heads"),
+			filepath.Join(common, reftableFolder), filepath.Join(own, reftableFolder),
 		},
 		Files: append(settings, filepath.Join(common, "info/exclude")),
 	}, err

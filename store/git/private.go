@@ -18,7 +18,7 @@ import (
 // While a step has a worktree, its .git leads to a private repository instead: see gitrepository-layout(5). That
 // borrows the user's objects, includes their settings, and starts from their refs and hooks. Commits, stashes, branches
 // and settings all work there, and only the step's branch and index are published. The user's git never sees an object
-// named that it does not have.
+// named that it does not have. It keeps its refs in files, also where the user's are in a reftable.
 //
 // The step may have left links in that folder, so all writing goes through an os.Root.
 
@@ -38,7 +38,7 @@ func (w Worktree) lend(ctx context.Context, private Worktree, branch string) err
 	}
 	head, err := w.headRef(ctx)
 	if err == nil {
-		err = private.setHead(ctx, head)
+		err = put(root, "HEAD", headFile(head)+"\n")
 	}
 	if err == nil {
 		err = w.setPublished(publication{branch: branch, tip: tip})
@@ -120,6 +120,14 @@ func (r Repo) headRef(ctx context.Context) (string, error) {
 	return ref, err
 }
 
+// headFile returns the line by which the file HEAD names what headRef returns.
+func headFile(head string) string {
+	if strings.HasPrefix(head, "refs/") {
+		return "ref: " + head
+	}
+	return head
+}
+
 // setHead takes what headRef returns. No file of the worktree changes.
 func (r Repo) setHead(ctx context.Context, head string) error {
 	args := []string{"update-ref", "--no-deref", "HEAD", head}
@@ -171,7 +179,7 @@ func put(root *os.Root, name, content string) error {
 
 func (w Worktree) lendFiles(root *os.Root) error {
 	err := put(root, "objects/info/alternates", filepath.Join(w.Common, "objects")+"\n")
-	for _, name := range []string{"HEAD", "shallow", "info", "hooks", "reftable"} {
+	for _, name := range []string{"shallow", "info", "hooks"} {
 		err = errors.Join(err, root.RemoveAll(name), copyInto(root, name, filepath.Join(w.Common, name)))
 	}
 	if info, absent := root.Lstat("info"); absent == nil && info.IsDir() {
@@ -234,7 +242,9 @@ func (w Worktree) lendSettings(ctx context.Context, root *os.Root) error {
 	var settings strings.Builder
 	for _, setting := range format {
 		key, value, given := strings.Cut(setting, "\n")
-		if !given {
+		if key == "extensions.refstorage" {
+			continue
+		} else if !given {
 			value = "true"
 		}
 		section, name, _ := strings.Cut(key, ".")
@@ -271,7 +281,7 @@ func (w Worktree) lendRefs(ctx context.Context, root *os.Root, branch string) (t
 		}
 		return err
 	})
-	if _, absent := root.Lstat("reftable"); err != nil || tip == "" || absent == nil {
+	if err != nil || tip == "" {
 		return tip, err
 	}
 	return tip, put(root, heads+branch, tip+"\n") // where Publish finds it without git

@@ -48,13 +48,11 @@ func (w Worktree) Add(ctx context.Context, main Repo, start string) error {
 		}
 		start = heads + start
 	}
-	// The lock keeps `git worktree prune` away meanwhile. The HEAD is the placeholder of a reftable.
-	files := map[string]string{"locked": "initializing", "commondir": "../..", "HEAD": "ref: refs/heads/.invalid"}
+	// The lock keeps `git worktree prune` away meanwhile.
+	files := map[string]string{"locked": "initializing", "commondir": "../..", "HEAD": headFile(start)}
 	err := errors.Join(os.MkdirAll(w.Dir, 0o777), os.MkdirAll(w.registered("refs"), 0o777))
-	if _, absent := os.Stat(filepath.Join(w.Common, "reftable")); absent == nil {
-		err = errors.Join(err, os.MkdirAll(w.registered("reftable"), 0o777))
-	} else if files["HEAD"] = start; strings.HasPrefix(start, heads) {
-		files["HEAD"] = "ref: " + start
+	if hasReftable(w.Common) {
+		files["HEAD"], err = headInReftable, errors.Join(err, os.MkdirAll(w.registered(reftableFolder), 0o777))
 	}
 	if _, absent := os.Stat(filepath.Join(w.Common, "config.worktree")); absent == nil {
 		files["config.worktree"] = "[include]\n\tpath = ../../config.worktree\n[core]\n\tbare = false"
@@ -62,7 +60,7 @@ func (w Worktree) Add(ctx context.Context, main Repo, start string) error {
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(files))) {
 		err = errors.Join(err, os.WriteFile(w.registered(name), []byte(files[name]+"\n"), 0o666))
 	}
-	if err == nil && strings.HasSuffix(files["HEAD"], ".invalid") {
+	if err == nil && files["HEAD"] == headInReftable {
 		err = w.setHead(ctx, start)
 	}
 	if err := errors.Join(err, w.link(w.pinned)); err != nil {
@@ -111,6 +109,7 @@ func (w Worktree) Recover(branch string) error {
 			clearDeadLock(w.registered(entry.Name()))
 		}
 	}
+	clearDeadLock(w.registered(reftableFolder + "/tables.list.lock"))
 	clearDeadLock(w.lockOf(branch))
 	if leadsSomewhere(filepath.Join(w.Dir, ".git")) {
 		return nil

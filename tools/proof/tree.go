@@ -163,15 +163,18 @@ func (j *judge) gitEdits(ctx context.Context, entries map[string]git.Blob, oldCo
 	if err != nil {
 		return nil, err
 	}
-	gitDir, index, head := sandbox.Resolve(j.gitDir), filepath.Join(folder, "index"), filepath.Join(folder, "HEAD")
-	if err := j.Repo.WriteIndex(ctx, j.gitDir, entries, index); err != nil {
-		return nil, err
+	var names []string
+	if oldCode && j.Status.Head != j.Base {
+		if names, err = j.Repo.WriteHead(ctx, j.gitDir, j.Base, folder); err != nil {
+			return nil, err
+		}
 	}
-	edits := []scratch.Edit{{Path: filepath.Join(gitDir, "index"), From: index}}
-	if _, absent := os.Stat(filepath.Join(gitDir, "reftable")); !oldCode || absent == nil || j.Status.Head == j.Base {
-		return edits, nil
+	var edits []scratch.Edit
+	for _, name := range append(names, "index") {
+		path := filepath.Join(sandbox.Resolve(j.gitDir), name)
+		edits = append(edits, scratch.Edit{Path: path, From: filepath.Join(folder, name)})
 	}
-	return append(edits, scratch.Edit{Path: filepath.Join(gitDir, "HEAD"), From: head}), os.WriteFile(head, []byte(j.Base+"\n"), 0o600)
+	return edits, j.Repo.WriteIndex(ctx, j.gitDir, entries, filepath.Join(folder, "index"))
 }
 
 // mixed returns a file with the code of one version and the tests of the other, or "" if there is to be none.
