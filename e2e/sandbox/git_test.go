@@ -103,8 +103,8 @@ func TestAStepStoresNoPackedFileAgain(t *testing.T) {
 	}
 }
 
-// stray says that it ran, and tries the checkout.
-const stray = `touch "$TEST/ran"; touch "$REPO/escaped"; cat`
+// stray tries the checkout, and says that it ran: in a file where it can write one, and as a filter in its output.
+const stray = `touch "$TEST/ran"; touch "$REPO/escaped"; sed s/1/ran/`
 
 func TestWhatAStepGivesGitToRunStaysInTheSandbox(t *testing.T) {
 	for name, plant := range map[string]string{
@@ -121,7 +121,7 @@ func TestWhatAStepGivesGitToRunStaysInTheSandbox(t *testing.T) {
 				s.Git("config", "filter.users.clean", "./tidy")
 			}
 			s.Script(turns{"S1": shell("echo 1 > a; " + plant)})
-			s.run(gatetest.Step("S1", "a", ""))
+			branch := s.run(gatetest.Step("S1", "a", ""))
 			r := s.Reach("S1", timeline.Review)
 			// These look at the worktree from other processes, once the step's own have gone.
 			s.Gate("logs", "-f")
@@ -130,7 +130,7 @@ func TestWhatAStepGivesGitToRunStaysInTheSandbox(t *testing.T) {
 			s.Human().Press(r.ReviewURL, "Approve", "")
 			s.Reach("S1", timeline.Approved)
 			s.Gate("gc")
-			if !s.flagged("ran") {
+			if !s.flagged("ran") && s.Git("show", branch+":a") != "ran" {
 				t.Error("git never ran it, so nothing is shown")
 			}
 			s.RequireUntouched()
