@@ -72,6 +72,7 @@ type Limits struct {
 	Silence         Seconds `toml:"silence_seconds"`
 	Turn            Seconds `toml:"turn_seconds"`
 	Check           Seconds `toml:"check_seconds"`
+	Faults          Seconds `toml:"fault_seconds"`
 	Setup           Seconds `toml:"setup_seconds"`
 	Permission      Seconds `toml:"permission_seconds"`
 	Claim           Seconds `toml:"claim_seconds"`
@@ -97,7 +98,7 @@ func Default() Config {
 		Temporal:    Temporal{MaxSteps: 64},
 		Limits: Limits{
 			Silence: 240, Turn: 14400, Check: 1800, Setup: 1800, Permission: 900, Claim: 7200, UsageHold: 900,
-			CostUSD: 5, Prompts: 12, Repairs: 3, Attempts: 5, TranscriptBytes: 8 << 20,
+			Faults: 120, CostUSD: 5, Prompts: 12, Repairs: 3, Attempts: 5, TranscriptBytes: 8 << 20,
 		},
 	}
 }

@@ -249,7 +249,7 @@ func (c Config) faults() []string {
 	faults = append(faults, c.Temporal.faults()...)
 	for field, value := range reflect.ValueOf(c.Limits).Fields() {
 		number := value.Convert(reflect.TypeFor[float64]()).Float()
-		require(number <= 1e9 && (number > 0 || number == 0 && field.Name == "Repairs"),
+		require(number <= 1e9 && (number > 0 || number == 0 && (field.Name == "Repairs" || field.Name == "Faults")),
 			"limits.%s must be above 0 and at most 1,000,000,000", field.Tag.Get("toml"))
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Providers)) {

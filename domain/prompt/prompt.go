@@ -131,11 +131,14 @@ type Problem struct {
 	Failures []run.FailedTest // that the checks' exit codes do not show
 	Findings []run.Finding    // of the reviewer
 	Criteria []run.Criterion  // that are not met
+	Lines    run.Lines
+	Untested []run.Untested
 }
 
 // Exists reports whether there is anything to repair.
 func (p Problem) Exists() bool {
-	return len(p.Checks)+len(p.Conflicts)+len(p.Doubts)+len(p.Findings)+len(p.Criteria) > 0 || p.Rejection != ""
+	return len(p.Checks)+len(p.Conflicts)+len(p.Doubts)+len(p.Findings)+len(p.Criteria)+len(p.Untested) > 0 ||
+		p.Rejection != ""
 }
 
 // HasTests reports whether a finding comes with a test that fails.

@@ -96,6 +96,8 @@ type FinalCheck struct {
 	Error    string     `json:"error,omitempty"`
 	// Caveats say which of the project's checks were excused, or cannot run here.
 	Caveats []string `json:"caveats,omitempty"`
+	// Coverage is of all that the branch changes, once it has passed.
+	Coverage
 }
 
 // A FinalState is how far a final check has come.

@@ -27,6 +27,22 @@ func (l Lines) String() string {
 	return fmt.Sprintf("%d of %d changed lines are tested", l.Tested, l.Changed)
 }
 
+// Coverage is what the tests were seen to look at of some changed lines.
+type Coverage struct {
+	Lines Lines `json:"lines,omitzero"`
+	// Untested lists the changed lines that are not among Tested, the riskiest first. It is nil if none was looked at.
+	Untested []Untested `json:"untested,omitzero"`
+	Tested   []Span     `json:"tested,omitempty" jsonschema:"-"`
+}
+
+// OutOfTime begins the Limit of lines that a further run may try.
+const OutOfTime = "limits.fault_seconds ran out"
+
+// Gaps lists the lines that the tests were seen to pass over.
+func (c Coverage) Gaps() []Untested {
+	return slices.DeleteFunc(slices.Clone(c.Untested), func(u Untested) bool { return u.Reason == NotTried })
+}
+
 // A Span is some lines of a file's new version.
 type Span struct {
 	Path    string `json:"path"`
@@ -92,11 +108,11 @@ func (s LineState) Meaning() string {
 
 // LineAt returns the state of a line of the new version, with the words for it.
 // Both are empty for a line that is unchanged, or does nothing.
-func (p Proof) LineAt(path string, line int) (state LineState, why string) {
-	if i := slices.IndexFunc(p.Untested, func(u Untested) bool { return u.Holds(path, line) }); i >= 0 {
-		return p.Untested[i].Reason, p.Untested[i].Why()
+func (c Coverage) LineAt(path string, line int) (state LineState, why string) {
+	if i := slices.IndexFunc(c.Untested, func(u Untested) bool { return u.Holds(path, line) }); i >= 0 {
+		return c.Untested[i].Reason, c.Untested[i].Why()
 	}
-	if slices.ContainsFunc(p.Tested, func(s Span) bool { return s.Holds(path, line) }) {
+	if slices.ContainsFunc(c.Tested, func(s Span) bool { return s.Holds(path, line) }) {
 		return Tested, Tested.Meaning()
 	}
 	return "", ""

@@ -3,7 +3,7 @@ package run
 import "testing"
 
 func TestLineAt(t *testing.T) {
-	p := Proof{
+	p := Coverage{
 		Tested: []Span{{"cart.py", 2, 3}},
 		Untested: []Untested{
 			{Span: Span{"cart.py", 7, 8}, Reason: NotRun},

@@ -14,9 +14,9 @@ type Level string
 
 // The levels.
 const (
-	Proven   Level = "proven"   // a check fails without the change, and passes with it
+	Proven   Level = "proven"   // a check fails without the change, passes with it, and looks at it
 	Guarded  Level = "guarded"  // the checks pass either way
-	Unproven Level = "unproven" // no test was seen to pass
+	Unproven Level = "unproven" // no test was seen to pass, or to look at the change
 )
 
 // Meaning explains the level to a person.
@@ -27,7 +27,7 @@ func (l Level) Meaning() string {
 	case Guarded:
 		return "the checks pass with or without the change"
 	}
-	return "no check shows anything about the change"
+	return "the checks show too little about the change"
 }
 
 // A Verdict is how a run of a check ended.
@@ -54,10 +54,7 @@ type Proof struct {
 	// Flaky names the tests that both passed and failed on the same files. They count for nothing.
 	Flaky []string `json:"flaky,omitempty"`
 	Runs  []Trial  `json:"runs,omitempty"`
-	// Untested lists the changed lines that are not among Tested, the riskiest first. It is nil if none was looked at.
-	Lines    Lines      `json:"lines,omitzero"`
-	Untested []Untested `json:"untested,omitzero"`
-	Tested   []Span     `json:"tested,omitempty" jsonschema:"-"`
+	Coverage
 	// Untouched lists the files that the step named one by one, and did not change.
 	Untouched []string `json:"untouched,omitempty"`
 	Review
@@ -66,6 +63,9 @@ type Proof struct {
 // Summary reads "proven: 2 tests fixed, 140 unchanged".
 func (p Proof) Summary() string {
 	summary := string(p.Level) + ": " + cmp.Or(p.Tests.String(), p.Level.Meaning())
+	if lines := p.Lines.String(); lines != "" {
+		summary += "; " + lines
+	}
 	return strings.Join(append([]string{summary}, p.Caveats()...), "; ")
 }
 
@@ -81,6 +81,9 @@ func (p Proof) Caveats() (caveats []string) {
 		caveats = append(caveats, "the tests were only counted, not seen one by one")
 	case ByExitCode:
 		caveats = append(caveats, "only an exit code was seen, not the tests one by one")
+	}
+	if p.Lines.Limit != "" {
+		caveats = append(caveats, "some lines were not tried: "+p.Lines.Limit)
 	}
 	if len(p.Flaky) > 0 {
 		caveats = append(caveats, "flaky, and not counted: "+text.List(p.Flaky, 5))
@@ -136,6 +139,7 @@ const (
 	NotProven      DoubtKind = "not_proven"      // behaviour is meant to change, and no test needs that
 
 	AssertsNothing DoubtKind = "asserts_nothing" // a test cannot tell a wrong result
+	RunsNothing    DoubtKind = "runs_nothing"    // the tests that need the change run none of it
 	Stub           DoubtKind = "stub"            // a function only stands in for the work
 	DetectsTests   DoubtKind = "detects_tests"   // the product asks whether it is under test
 	Silenced       DoubtKind = "silenced"        // a check passes only by a suppression, or by its changed settings
@@ -197,6 +201,9 @@ const (
 	OnReview   Subject = "review"
 
 	OnUnsilenced Subject = "unsilenced"
+	// These two are of the lines, and are not among a proof's runs.
+	OnLines  Subject = "lines"
+	OnFaults Subject = "faults"
 )
 
 // Meaning explains the subject to a person.
@@ -210,6 +217,10 @@ func (s Subject) Meaning() string {
 		return "with tests that must fail"
 	case OnUnsilenced:
 		return "without the new suppressions and settings"
+	case OnLines:
+		return "with a switch at each changed line"
+	case OnFaults:
+		return "with faults in the changed lines"
 	case OnBase:
 		return "before the change"
 	case OnOldTests:

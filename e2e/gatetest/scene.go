@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/pelletier/go-toml/v2"
@@ -44,7 +45,11 @@ func NewSandboxedScene(tb testing.TB, settings string) *Scene {
 	return s
 }
 
+// NoFaults is the setting with which no changed line is looked at, which spares each judgement several runs.
+const NoFaults = "[limits]\nfault_seconds = 0"
+
 // UseScriptedAgent writes a config.toml that has the settings and the scripted agent.
+// Unless they name limits.fault_seconds, it has NoFaults too.
 func (u *User) UseScriptedAgent(settings string) {
 	agent := ScriptedAgent(u.TB)
 	var top struct{ Sandbox, Reviewer *string }
@@ -54,6 +59,13 @@ func (u *User) UseScriptedAgent(settings string) {
 	}
 	if top.Reviewer == nil { // reviewer = "" is the default
 		settings = "reviewer = \"none\"\n" + settings
+	}
+	if !strings.Contains(settings, "fault_seconds") {
+		if strings.Contains(settings, "[limits]") {
+			settings = strings.Replace(settings, "[limits]", NoFaults, 1)
+		} else {
+			settings += "\n" + NoFaults
+		}
 	}
 	u.Configure(fmt.Sprintf(
 		"provider = \"scripted\"\n%s\n[providers.scripted]\nacp = [%q, %q]\n", settings, agent, u.Folder))

@@ -59,6 +59,7 @@ func (r runner) judges(t *testing.T, changes ...change) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			u := gatetest.NewUser(t, r.files)
+			u.Configure(gatetest.NoFaults)
 			if r.prepare != nil {
 				r.prepare(u)
 			}

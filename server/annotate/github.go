@@ -14,7 +14,8 @@ var (
 	inProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
 
-// GitHub returns a workflow command for each problem, and a warning for each check that could not run.
+// GitHub returns a workflow command for each problem, and a warning for untested lines and for each check that
+// could not run.
 func GitHub(result everyday.Result) string {
 	var b strings.Builder
 	for _, p := range result.Problems {
@@ -27,6 +28,10 @@ func GitHub(result everyday.Result) string {
 		}
 		title := strings.TrimSpace(p.Check + " " + p.Kind)
 		fmt.Fprintf(&b, "title=%s::%s\n", inProperty.Replace(title), inMessage.Replace(words(p)))
+	}
+	for _, u := range result.Proof.Gaps() {
+		fmt.Fprintf(&b, "::warning file=%s,line=%d,endLine=%d,title=%s::%s\n",
+			inProperty.Replace(u.Path), u.Line, u.EndLine, u.Reason, inMessage.Replace(u.Why()))
 	}
 	for _, warning := range warnings(result) {
 		fmt.Fprintf(&b, "::warning::%s\n", inMessage.Replace(warning))
@@ -42,6 +47,9 @@ func warnings(result everyday.Result) (all []string) {
 		if c.CannotRun != "" {
 			all = append(all, fmt.Sprintf("The check %s cannot run here: %s", c.Name, c.CannotRun))
 		}
+	}
+	if limit := result.Proof.Lines.Limit; limit != "" {
+		all = append(all, "Some lines were not tried: "+limit)
 	}
 	return append(all, result.Notes...)
 }

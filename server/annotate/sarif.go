@@ -56,11 +56,12 @@ type location struct {
 		} `json:"artifactLocation"`
 		Region struct {
 			StartLine int `json:"startLine"`
+			EndLine   int `json:"endLine,omitempty"`
 		} `json:"region"`
 	} `json:"physicalLocation"`
 }
 
-// SARIF returns a log with a result for each problem.
+// SARIF returns a log with a result for each problem, and a warning for untested lines.
 func SARIF(result everyday.Result, version string) Log {
 	ran := invocation{Successful: true}
 	for _, warning := range warnings(result) {
@@ -69,15 +70,21 @@ func SARIF(result everyday.Result, version string) Log {
 	r := run{Invocations: []invocation{ran}}
 	driver := &r.Tool.Driver
 	driver.Name, driver.Version = "Gate", version
-	for _, p := range result.Problems {
-		if !slices.Contains(driver.Rules, rule{p.Kind}) {
-			driver.Rules = append(driver.Rules, rule{p.Kind})
+	add := func(kind, level, text, path string, line, endLine int) {
+		if !slices.Contains(driver.Rules, rule{kind}) {
+			driver.Rules = append(driver.Rules, rule{kind})
 		}
 		// GitHub refuses a whole log in which one result has no location.
 		var at location
-		at.Physical.Artifact.URI = (&url.URL{Path: cmp.Or(p.Path, checks.File)}).String()
-		at.Physical.Region.StartLine = max(p.Line, 1)
-		r.Results = append(r.Results, finding{p.Kind, "error", message{words(p)}, []location{at}})
+		at.Physical.Artifact.URI = (&url.URL{Path: cmp.Or(path, checks.File)}).String()
+		at.Physical.Region.StartLine, at.Physical.Region.EndLine = max(line, 1), endLine
+		r.Results = append(r.Results, finding{kind, level, message{text}, []location{at}})
+	}
+	for _, p := range result.Problems {
+		add(p.Kind, "error", words(p), p.Path, p.Line, 0)
+	}
+	for _, u := range result.Proof.Gaps() {
+		add(string(u.Reason), "warning", u.Why(), u.Path, u.Line, u.EndLine)
 	}
 	return Log{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []run{r}}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gate/domain/fault"
+	"gate/domain/run"
 	"gate/domain/text"
 	"gate/server"
 	"gate/server/annotate"
@@ -102,6 +103,10 @@ func (a *app) printCheck(result everyday.Result) {
 	if tests := result.Proof.Tests.String(); tests != "" {
 		a.printf("%s\n", tests)
 	}
+	if lines := result.Proof.Lines.String(); lines != "" {
+		a.printf("%s\n", lines)
+	}
+	a.printUntested("  ", result.Proof.Gaps())
 	if result.Checks[0].Name != "" {
 		a.printChecked(result.Checks)
 	}
@@ -126,6 +131,17 @@ func (a *app) printCheck(result everyday.Result) {
 		}
 	}
 	a.printReview(result)
+}
+
+const shownUntested = 10
+
+func (a *app) printUntested(indent string, untested []run.Untested) {
+	for _, lines := range untested[:min(len(untested), shownUntested)] {
+		a.printf("%s%s\n", indent, text.Line(lines.String()))
+	}
+	if more := len(untested) - shownUntested; more > 0 {
+		a.printf("%sand %d more, which --json lists\n", indent, more)
+	}
 }
 
 // printChecked gives each of the project's checks a line.

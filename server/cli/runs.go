@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,7 @@ import (
 	"gate/domain/fault"
 	"gate/domain/run"
 	"gate/domain/text"
+	"gate/domain/timeline"
 	"gate/server/doctor"
 	"gate/store/state"
 	"gate/tools/board"
@@ -83,6 +85,9 @@ func (a *app) printStatus(report statusReport) {
 			a.printf("\n")
 			if proof, judged := plan.Proofs[step.ID]; judged {
 				a.printf("  %-10s %s\n", "", proof.Summary())
+				if step.Status == timeline.Review {
+					a.printUntested(strings.Repeat(" ", 15), proof.Gaps())
+				}
 				for _, doubt := range proof.Doubts {
 					a.printf("  %-10s doubt: %s\n", "", doubt)
 				}
@@ -93,6 +98,10 @@ func (a *app) printStatus(report statusReport) {
 		}
 		if plan.Delivery.State != run.DeliveryWorking {
 			a.printf("  %s\n", text.Line(plan.Delivery.Reason))
+		}
+		if lines := plan.Delivery.Lines.String(); lines != "" {
+			a.printf("  In all, %s.\n", lines)
+			a.printUntested("    ", plan.Delivery.Untested)
 		}
 		if plan.Delivery.State == run.DeliveryReady {
 			a.printf("  To take it: %s\n", plan.Delivery.Take)

@@ -34,8 +34,8 @@ type comparison struct {
 	Draft *run.Draft
 
 	repo     git.Repo
-	whole    bool      // it was asked for in place of the changes since an earlier review
-	lines    run.Proof // has the tested and untested lines of its new side
+	whole    bool         // it was asked for in place of the changes since an earlier review
+	lines    run.Coverage // has the tested and untested lines of its new side
 	analysis func() *analysis
 	formLink string // to the form that requests changes
 }

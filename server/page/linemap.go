@@ -93,7 +93,7 @@ func (m lineMap) spans(s run.Span) (left []run.Span) {
 }
 
 // lines returns a proof's tested and untested lines, where they are now.
-func (m lineMap) lines(proof run.Proof) (moved run.Proof) {
+func (m lineMap) lines(proof run.Coverage) (moved run.Coverage) {
 	for _, tested := range proof.Tested {
 		moved.Tested = append(moved.Tested, m.spans(tested)...)
 	}

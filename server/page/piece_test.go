@@ -99,7 +99,7 @@ func TestWideningAgainGoesOnFromWhereItWas(t *testing.T) {
 
 func TestMarksFollowTheirLines(t *testing.T) {
 	m := lineMap{"a": text.Diff(strings.Fields("one two three four"), strings.Fields("new one two 3 3 four"))}
-	got := m.lines(run.Proof{Tested: []run.Span{{Path: "a", Line: 1, EndLine: 4}, {Path: "b", Line: 7, EndLine: 8}}})
+	got := m.lines(run.Coverage{Tested: []run.Span{{Path: "a", Line: 1, EndLine: 4}, {Path: "b", Line: 7, EndLine: 8}}})
 	if want := "[{a 2 3} {a 6 6} {b 7 8}]"; fmt.Sprint(got.Tested) != want {
 		t.Errorf("got %v, want %s", got.Tested, want)
 	}

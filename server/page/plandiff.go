@@ -31,7 +31,7 @@ func (p *Page) wholeDiff(v visit, review *decide.PlanReview) (*comparison, []*no
 		return whole, nil, err
 	}
 	whole.analysis = p.analyses.ask(ctx, review.Project, "", whole)
-	whole.lines = run.Proof{Untested: review.Delivery.Untested}
+	whole.lines = run.Coverage{Untested: review.Delivery.Untested}
 	if review.CanRequestChanges() {
 		whole.Draft = review.Draft()
 	}

@@ -66,14 +66,14 @@ func (p *Page) compareRun(v visit, view *runView, earlier *jobs.RunDetails) (*co
 
 // followLines moves the notes to where their lines are now, and returns the tested and untested lines there.
 // The proof may be of the work as it was before other work was merged in.
-func (v *runView) followLines(ctx context.Context) (run.Proof, error) {
+func (v *runView) followLines(ctx context.Context) (run.Coverage, error) {
 	proof, whole := v.Run.Proof, v.Whole
 	moved, err := mapLines(ctx, whole.repo, proof.Commit, whole.To, whole.paths())
 	if err != nil {
-		return run.Proof{}, err
+		return run.Coverage{}, err
 	}
 	onNew := slices.DeleteFunc(slices.Clone(v.notes), func(n *note) bool { return n.Old })
-	return moved.lines(proof), moveNotes(ctx, whole.repo, proof.Commit, whole.To, onNew)
+	return moved.lines(proof.Coverage), moveNotes(ctx, whole.repo, proof.Commit, whole.To, onNew)
 }
 
 // attachNotes puts the notes in the diff that is shown. One on what the work removed leads to the whole diff.

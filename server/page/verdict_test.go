@@ -28,7 +28,7 @@ func TestTheVerdictIsOneSentence(t *testing.T) {
 			Phase: run.Landed, PassedAt: now, Proof: doubted, Review: doubted.Doubts,
 		},
 		"Passed: " + run.Proven.Meaning() + ", and 4 of 5 changed lines are tested.": {
-			Phase: run.Landed, PassedAt: now, Proof: run.Proof{Level: run.Proven, Lines: lines},
+			Phase: run.Landed, PassedAt: now, Proof: run.Proof{Level: run.Proven, Coverage: run.Coverage{Lines: lines}},
 		},
 		"Passed: its checks pass but show nothing about the change.": {
 			Phase: run.InLine, PassedAt: now, Proof: run.Proof{Level: run.Unproven},

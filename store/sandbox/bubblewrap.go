@@ -18,7 +18,7 @@ import (
 // a link nor what is absent, so a supervisor keeps those from being changed or made.
 func (p Policy) bubblewrapCommand(cmd *exec.Cmd) ([]string, error) {
 	if p.strict() {
-		p.Rules = slices.Concat(programsInTemp(cmd), p.Rules)
+		p.Rules = slices.Concat(programsInTemp(cmd.Path), p.Rules)
 	}
 	if p.misleadsPnpm(cmd) {
 		// The first is for pnpm 10 and before.
@@ -138,9 +138,9 @@ func topOf(path, folder string) string {
 }
 
 // programsInTemp keeps in sight what a private /tmp would hide of the user's programs and home.
-func programsInTemp(cmd *exec.Cmd) (rules []Rule) {
+func programsInTemp(program string) (rules []Rule) {
 	gate, _ := os.Executable() // if it is unknown, no agent is told to start it
-	for _, path := range append(filepath.SplitList(os.Getenv("PATH")), cmd.Path, gate, os.Getenv("HOME")) {
+	for _, path := range append(filepath.SplitList(os.Getenv("PATH")), program, gate, os.Getenv("HOME")) {
 		path = filepath.Clean(path)
 		if rule.Within(path, sharedTemp) && path != sharedTemp {
 			rules = append(rules, Rule{Path: topOf(path, sharedTemp), Access: ReadOnly})

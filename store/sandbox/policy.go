@@ -53,6 +53,8 @@ type Policy struct {
 	Links map[string]string `json:"links,omitempty"`
 	// Offline leaves a process the loopback, and no other network. Under bubblewrap that loopback is its own.
 	Offline bool `json:"offline,omitempty"`
+	// Isolated takes from strict what Seatbelt would leave it: the machine's loopback, sockets and temporary folders.
+	Isolated bool `json:"isolated,omitempty"`
 }
 
 // Holds reports whether the policy confines anything.

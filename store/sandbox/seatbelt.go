@@ -26,7 +26,9 @@ func (p Policy) seatbeltCommand() []string {
 		parameters = append(parameters, "-D", name+"="+path)
 		profile = append(profile, fmt.Sprintf("(%s (%s (param %q)))", action, filter, name))
 	}
-	if p.strict() {
+	if p.Isolated {
+		p.Rules = slices.Concat(Rules(ReadOnly, "/"), Rules(Writable, "/dev"), p.Rules)
+	} else if p.strict() {
 		p.Rules = slices.Concat(Rules(ReadOnly, "/"), Rules(Writable, "/dev", sharedTemp, os.TempDir()), p.Rules)
 	}
 	rules := p.effective()
@@ -60,7 +62,9 @@ func (p Policy) seatbeltCommand() []string {
 			add("deny file-write-unlink", "literal", dir)
 		}
 	}
-	if p.Offline {
+	if p.Isolated {
+		profile = append(profile, "(deny network*)", "(deny signal)", "(allow signal (target same-sandbox))")
+	} else if p.Offline {
 		profile = append(profile,
 			`(deny network-outbound (remote ip "*:*"))`, `(allow network-outbound (remote ip "localhost:*"))`)
 	}

@@ -220,6 +220,7 @@ func (m *mirror) reset(edits []Edit) error {
 
 func (m *mirror) relocate(text string) string { return m.relocator.relocate(text) }
 func (m *mirror) open() []string              { return []string{m.root} }
+func (m *mirror) disposable() []string        { return m.open() }
 
 func (m *mirror) wrap(cmd *exec.Cmd) (failure func() error) {
 	// Git would take a copy for a changed file, by its inode and the time of its change.

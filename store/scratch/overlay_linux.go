@@ -11,13 +11,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 
 	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
 
 	"gate/store/disk"
+	"gate/store/sandbox"
 )
 
 // An overlay shows each folder through the kernel's overlayfs, in a mount namespace of the command's own.
@@ -95,6 +95,7 @@ func (o *overlay) reset(edits []Edit) error {
 func (o *overlay) refresh()                    {}
 func (o *overlay) relocate(text string) string { return text }
 func (o *overlay) open() []string              { return nil }
+func (o *overlay) disposable() []string        { return o.Folders }
 func (o *overlay) close() error                { return nil }
 
 func (o *overlay) upper(i int) string { return filepath.Join(o.Dir, strconv.Itoa(i)) }
@@ -183,20 +184,8 @@ func enter(dir, start string) error {
 // openSockets finds those in the folders, such as a database's. Through an overlay they lead to no server.
 func openSockets(folders []string) map[string]int {
 	sockets := map[string]int{}
-	table, _ := os.ReadFile("/proc/net/unix") // proc_net(5): seven fields, and then the path by which it was bound
-	for line := range strings.Lines(string(table)) {
-		fields := strings.Fields(line)
-		if len(fields) < 8 {
-			continue
-		}
-		path := strings.Join(fields[7:], " ")
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(folders[0], path)
-		}
-		if _, known := sockets[path]; known || !slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) }) {
-			continue
-		}
-		if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSocket != 0 {
+	for _, path := range sandbox.Sockets(folders[0]) {
+		if slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) }) {
 			sockets[path], _ = unix.Open(path, unix.O_PATH|unix.O_CLOEXEC|unix.O_NOFOLLOW, 0)
 		}
 	}

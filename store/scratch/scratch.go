@@ -57,6 +57,8 @@ type method interface {
 	written() (root string, names []string)
 	// open lists the folders that a sandbox must let a command write.
 	open() []string
+	// disposable lists those in which what a command writes is thrown away.
+	disposable() []string
 	close() error
 }
 
@@ -146,6 +148,9 @@ func (s *Space) Relocate(text string) string { return s.method.relocate(text) }
 
 // Writable lists what a sandbox must open for a command in the present tree, beyond the checkout itself.
 func (s *Space) Writable() []string { return s.method.open() }
+
+// Disposable lists the folders that a command in the present tree can write without harm.
+func (s *Space) Disposable() []string { return s.method.disposable() }
 
 // Wrap makes a command, whose Dir has been relocated, run in the present tree. It comes after any sandbox.
 // Once the command has ended, failure says whether it never got there.

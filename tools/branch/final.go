@@ -50,9 +50,13 @@ func (b *locked) queueFinal(ctx context.Context, s *Status) error {
 	if err != nil {
 		return err
 	}
+	coverage, known, err := s.coverage(ctx, s.Commit)
+	if err != nil {
+		return err
+	}
 	// One that is pushed gets a worker all the same, which looks at its remote.
-	if len(untried) == 0 && len(s.lacking) == 0 && !s.followed() {
-		final.State, final.Commit, final.Caveats = run.FinalPassed, s.Commit, caveats
+	if len(untried) == 0 && len(s.lacking) == 0 && known && !s.followed() {
+		final.State, final.Commit, final.Caveats, final.Coverage = run.FinalPassed, s.Commit, caveats, coverage
 	}
 	return b.setFinal(ctx, final)
 }
@@ -94,6 +98,35 @@ func (s *Status) untried(ctx context.Context, commit string) (gates []timeline.C
 	return gates, run.Caveats(spared), err
 }
 
+// coverage returns the tested lines of the branch at a commit, if they are known: when it is one step's work, which has
+// been through all the tests, or when no step has a line that was looked at.
+func (s *Status) coverage(ctx context.Context, commit string) (coverage run.Coverage, known bool, err error) {
+	known = true
+	err = s.p.State.Read(ctx, func(tx *state.Tx) error {
+		for _, step := range s.Steps {
+			if step.RunID == "" {
+				continue
+			}
+			r, err := state.Runs.Get(tx, step.RunID)
+			if err != nil {
+				return err
+			}
+			if r.Proof.Lines.Changed > 0 {
+				known, coverage = len(s.Steps) == 1 && r.Proof.Commit == commit && s.hasRunAllTests(step), r.Proof.Coverage
+			}
+		}
+		return nil
+	})
+	return coverage, known, err
+}
+
+func (s *Status) hasRunAllTests(step timeline.Node) bool {
+	return !slices.ContainsFunc(s.gates, func(gate timeline.Check) bool {
+		isIt := func(own timeline.Check) bool { return own.Command == gate.Command }
+		return gate.IsTest() && !slices.ContainsFunc(step.Checks(), isIt)
+	})
+}
+
 // moveToChecked moves the branch to the merge that has passed.
 func (b *locked) moveToChecked(ctx context.Context, s *Status) error {
 	final := s.Record.Final
@@ -120,6 +153,9 @@ type Final struct {
 	With      string           // what they conflict with
 	Gates     []timeline.Check // that have yet to pass on Commit
 	Caveats   []string         // of the others
+	// Coverage is of the whole branch. If that has yet to be measured, Tests are the checks to do it with.
+	Coverage run.Coverage
+	Tests    []timeline.Check
 }
 
 // PrepareFinal makes the commit that a final check is of. It returns nil if that check is no longer wanted.
@@ -145,6 +181,13 @@ func PrepareFinal(ctx context.Context, p *project.Project, name, id string) (*Fi
 			return nil, err
 		}
 		final.Conflicts = append(final.Conflicts, files...)
+	}
+	if coverage, known, err := s.coverage(ctx, commit); err != nil {
+		return nil, err
+	} else if known {
+		final.Coverage = coverage
+	} else {
+		final.Tests = slices.DeleteFunc(slices.Clone(s.gates), func(gate timeline.Check) bool { return !gate.IsTest() })
 	}
 	final.Gates, final.Caveats, err = s.untried(ctx, commit)
 	return final, err

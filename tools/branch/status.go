@@ -201,8 +201,13 @@ func (s *Status) readRepository(ctx context.Context, b *locked) error {
 	return nil
 }
 
+// maxUntested keeps a delivery within a tool's result. The record has them all.
+const maxUntested = 50
+
 // compareWithBase settles the states of a branch that has passed its final check.
 func (s *Status) compareWithBase(ctx context.Context) (err error) {
+	untested := s.Record.Final.Untested
+	s.Lines, s.Untested = s.Record.Final.Lines, untested[:min(len(untested), maxUntested)]
 	upToDate := true
 	if s.BaseTip != "" {
 		if upToDate, err = s.p.Repo.Contains(ctx, s.Commit, s.BaseTip); err != nil {

@@ -106,10 +106,11 @@ func StartFinal(tx *state.Tx, name, id string) error {
 
 // A FinalResult is what a final check found.
 type FinalResult struct {
-	Commit    string          // that was checked
-	Conflicts []string        // the files in which work from elsewhere did not merge
-	Failed    []run.Evidence  // of its commands
-	Caveats   []string        // of those that were excused
+	Commit    string         // that was checked
+	Conflicts []string       // the files in which work from elsewhere did not merge
+	Failed    []run.Evidence // of its commands
+	Caveats   []string       // of those that were excused
+	Coverage  run.Coverage
 	Steps     []timeline.Node // that are approved on the branch
 	Base      string          // what conflicts with it: mostly the branch that it is for
 }
@@ -131,7 +132,7 @@ func FinishFinal(tx *state.Tx, name, id string, result FinalResult) error {
 	return editFinal(tx, name, id, func(record *run.Branch) error {
 		final := &record.Final
 		final.State, final.Commit, final.Error = run.FinalPassed, result.Commit, result.problem()
-		final.Caveats = result.Caveats
+		final.Caveats, final.Coverage = result.Caveats, result.Coverage
 		switch {
 		case final.Error != "":
 			final.State, final.Evidence = run.FinalFailed, result.Failed[:min(len(result.Failed), maxFailures)]

@@ -93,6 +93,11 @@ func Check(
 	if err != nil {
 		return Result{}, err
 	}
+	settings, err := readConfig(local.Data)
+	if err != nil {
+		return Result{}, err
+	}
+	change.FaultTime = settings.Limits.Faults.Duration()
 	if len(command) > 0 {
 		given := timeline.Check{Type: checks.Test, Command: command[0], Blocking: true}
 		if len(command) > 1 {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/natefinch/atomic"
 
@@ -37,7 +38,16 @@ func digest(parts ...string) string {
 	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
 }
 
-// readKnown finds nothing inside a step's sandbox, where the data folder is closed.
+// readConfig returns the defaults where there can be no data folder, or it is closed, as inside a step's sandbox.
+func readConfig(data home.Dir) (config.Config, error) {
+	settings, err := data.Config()
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR) {
+		return config.Default(), nil
+	}
+	return settings, err
+}
+
+// readKnown finds nothing inside a step's sandbox.
 func readKnown(data home.Dir, repo git.Repo) (*known, error) {
 	k := &known{repo: repo, file: data.SeenChecks(digest(repo.Common))}
 	settings, err := data.Config()

@@ -35,7 +35,15 @@ func (x *execution) check(ctx context.Context) (outcome Outcome, err error) {
 	}
 	outcome.Checks, outcome.Problem.Checks = judged.Checks, judged.Failed
 	after, err := x.undoChecks(ctx)
-	if err != nil || outcome.Problem.Exists() || x.Task == Verify {
+	if err != nil || outcome.Problem.Exists() {
+		return outcome, err
+	}
+	if x.Task == Verify && x.Whole.Since != "" {
+		change := x.change(setup)
+		change.Base = x.Whole.Since
+		outcome.Coverage, err = proof.Lines(ctx, change, x.Whole.Checks, x.host())
+	}
+	if x.Task == Verify {
 		return outcome, err
 	}
 	if outcome.Doubts, err = x.doubts(ctx, after); err != nil {
@@ -54,6 +62,7 @@ func (x *execution) change(setup proof.Setup) proof.Change {
 	return proof.Change{
 		Repo: x.tree.Repo, Status: x.committed.status, Base: x.Target.Base, Commit: x.Commit, Setup: setup,
 		Expect: x.Step.Expect, ChangesTests: x.Step.ChangesTests, Judged: !x.proves(), HiddenFails: x.hiddenFails,
+		FaultTime: x.Limits.Faults.Duration(),
 	}
 }
 

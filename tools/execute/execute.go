@@ -63,6 +63,14 @@ type Spec struct {
 	Account string
 	// Start is the commit before all of the plan's work, if the project has checks.
 	Start string
+	// Whole asks a final check for the tested lines of the whole branch.
+	Whole Whole
+}
+
+// A Whole is all of a plan's work, with all of its checks.
+type Whole struct {
+	Since  string // the commit before it
+	Checks []timeline.Check
 }
 
 // Given lists the commits that the step has been told to follow, now or before. They are no work of its own.
@@ -121,10 +129,11 @@ type Report struct {
 
 // An Outcome is how an execution ended, if nothing went wrong with it.
 type Outcome struct {
-	Problem prompt.Problem // what is still wrong with the work
-	Checks  []run.Evidence // of the last commit
-	Doubts  []string       // about that commit
-	Limited *Limited
+	Problem  prompt.Problem // what is still wrong with the work
+	Checks   []run.Evidence // of the last commit
+	Doubts   []string       // about that commit
+	Limited  *Limited
+	Coverage run.Coverage // of Spec.Whole
 }
 
 // Limited says that the reviewer has met a usage limit. If the run cannot wait, the outcome stands, with a doubt.

@@ -10,6 +10,7 @@ import (
 	"gate/domain/prompt"
 	"gate/domain/run"
 	"gate/domain/text"
+	"gate/domain/timeline"
 	"gate/domain/verdict"
 	"gate/tools/proof"
 	"gate/tools/proof/review"
@@ -30,8 +31,8 @@ type passed struct {
 
 // sentBack is what has gone back to the agent from work whose checks passed.
 type sentBack struct {
-	doubts bool   // they go back once
-	work   passed // stands if the agent leaves its commit as it is
+	doubts, lines bool   // each goes back once
+	work          passed // stands if the agent leaves its commit as it is
 }
 
 // addProof adds proof, criteria and the reviewer's findings to the outcome of checks that have passed.
@@ -71,6 +72,9 @@ func (x *execution) addProof(
 	if p.Mendable() && x.maySendBack() && !x.sentBack.doubts {
 		x.sentBack.doubts = true
 		problem.Doubts, problem.Failures = p.Details, judged.Failures
+	}
+	if gaps := p.Gaps(); len(gaps) > 0 && x.Step.Expect == timeline.ExpectChange && x.maySendBack() && !x.sentBack.lines {
+		x.sentBack.lines, problem.Lines, problem.Untested = true, p.Lines, gaps
 	}
 	if problem.Exists() && x.mayAnswer() {
 		return x.sendBack(ctx, w, problem)
@@ -161,6 +165,9 @@ func (x *execution) sendBack(ctx context.Context, w passed, problem prompt.Probl
 	x.sentBack.work = w
 	outcome, err := x.conclude(ctx, w)
 	x.Log.Note("%s", strings.Join(outcome.Doubts, "\n"))
+	if len(problem.Untested) > 0 {
+		x.Log.Note("%s, so the others go back to the agent.", problem.Lines)
+	}
 	outcome.Problem = problem
 	return outcome, err
 }

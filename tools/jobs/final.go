@@ -31,9 +31,9 @@ func runFinal(ctx context.Context, w *worker) (conclusion, error) {
 	status := final.Status
 	result := engine.FinalResult{
 		Commit: final.Commit, Conflicts: final.Conflicts, Steps: status.Steps, Base: final.With,
-		Caveats: final.Caveats,
+		Caveats: final.Caveats, Coverage: final.Coverage,
 	}
-	if len(final.Conflicts) == 0 && len(final.Gates) > 0 {
+	if len(final.Conflicts) == 0 && len(final.Gates)+len(final.Tests) > 0 {
 		w.machine.Sandbox = status.Plan.Sandbox
 		w.log.Note("Checking the whole plan at %.12s.", final.Commit)
 		spec := execute.Spec{
@@ -50,11 +50,18 @@ func runFinal(ctx context.Context, w *worker) (conclusion, error) {
 		if spec.Start, err = startOf(ctx, w.p, status.Record); err != nil {
 			return nil, err
 		}
+		if spec.Whole.Checks = final.Tests; len(final.Tests) > 0 {
+			if spec.Whole.Since, err = branch.Start(ctx, w.p, status.Record); err != nil {
+				return nil, err
+			}
+		}
 		outcome, err := execute.Run(ctx, spec, w.machine, noCoordinator{})
 		if err != nil {
 			return nil, err
 		}
-		result.Failed = outcome.Problem.Checks
+		if result.Failed = outcome.Problem.Checks; len(final.Tests) > 0 {
+			result.Coverage = outcome.Coverage
+		}
 		result.Caveats = run.Remark(result.Caveats, run.Caveats(outcome.Checks)...)
 	}
 	return func(tx *state.Tx) error { return engine.FinishFinal(tx, name, id, result) }, nil

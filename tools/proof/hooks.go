@@ -38,7 +38,10 @@ var shimmed = []string{"go", "cargo", "python", "python3", "pytest", "bun", "den
 
 func installHooks(folder string) error {
 	files := map[string]string{
-		"python/sitecustomize.py": "sitecustomize.py", "preload.cjs": "preload.cjs", "prelude.sh": "prelude.sh",
+		"python/sitecustomize.py": "sitecustomize.py", "python/gate_faults.py": "gate_faults.py",
+	}
+	for _, name := range []string{"preload.cjs", "prelude.sh", "record.cjs", "record.sh", "serve.cjs"} {
+		files[name] = name
 	}
 	for _, program := range shimmed {
 		files["shims/"+program+"/"+program] = "shim.sh"
@@ -59,6 +62,11 @@ type hooks struct {
 	root            string   // the worktree, as the command sees it
 	checkouts       []string // from which Python is to import nothing, unless it is root
 	report          bool
+
+	// For code with switches:
+	languages       string // the extensions of its files
+	units, programs string // the folders of package faults, if runners are to be recorded
+	allErrors       bool   // Go is not to stop at its tenth
 }
 
 // prelude returns shell commands to put ahead of a check, on its first line.
@@ -69,15 +77,30 @@ func (h hooks) prelude() string {
 		set("GATE_WORKTREE", script.Quote(h.root))
 		set("GATE_CHECKOUTS", script.Quote(strings.Join(h.checkouts, string(os.PathListSeparator))))
 	}
-	if h.report || len(h.checkouts) > 0 {
+	preload := func(name string) {
+		set("NODE_OPTIONS", `"$NODE_OPTIONS"`+script.Quote(" --require "+strconv.Quote(filepath.Join(h.folder, name))))
+	}
+	if h.report || len(h.checkouts) > 0 || h.units != "" {
 		set("PYTHONPATH", script.Quote(filepath.Join(h.folder, "python"))+`"${PYTHONPATH:+`+string(os.PathListSeparator)+`$PYTHONPATH}"`)
 	}
 	if h.report {
 		set("GATE_HOOKS", script.Quote(h.folder))
 		set("GATE_REPORTS", script.Quote(h.reports))
-		set("NODE_OPTIONS",
-			`"$NODE_OPTIONS"`+script.Quote(" --require "+strconv.Quote(filepath.Join(h.folder, "preload.cjs"))))
+		preload("preload.cjs")
 		b.WriteString(`. "$GATE_HOOKS/prelude.sh"; `)
+	}
+	if h.units != "" {
+		set("GATE_UNITS", script.Quote(h.units))
+		set("PATH", `"$PATH"`+script.Quote(string(os.PathListSeparator)+h.programs))
+		preload("record.cjs")
+	}
+	if h.allErrors {
+		set("GATE_GOFLAGS", "-gcflags=-e")
+	}
+	if h.languages != "" {
+		set("GATE_HOOKS", script.Quote(h.folder))
+		set("GATE_LANGUAGES", script.Quote(h.languages))
+		b.WriteString(`. "$GATE_HOOKS/record.sh"; `)
 	}
 	return b.String()
 }

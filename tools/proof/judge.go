@@ -36,6 +36,8 @@ type Change struct {
 	ChangesTests timeline.Scope
 	// Judged says that the work has been through proof, so that only whether its checks pass is asked.
 	Judged bool
+	// FaultTime is how long the changed lines may be looked at. With none, they are not.
+	FaultTime time.Duration
 	// HiddenFails reports whether a failure behind a check's pipe fails it, rather than being a doubt. It may be nil.
 	HiddenFails func(gateID string) bool
 }
@@ -218,6 +220,7 @@ const maxDoubtBytes = 1200
 
 func (j *judge) prove(ctx context.Context, checks []*check) (proof run.Proof, failures []run.FailedTest, err error) {
 	var verdicts []verdict.Verdict
+	byTests := false // rather than by a command that only looks at files
 	for _, c := range checks {
 		if c.Depth == verdict.Baseline {
 			c.Depth = verdict.Full
@@ -229,12 +232,20 @@ func (j *judge) prove(ctx context.Context, checks []*check) (proof run.Proof, fa
 		if err != nil {
 			return proof, nil, err
 		}
+		byTests = byTests || v.Level == run.Proven && !c.Inspects
 		verdicts, failures = append(verdicts, v), append(failures, j.maskedTests(v.Failures)...)
 	}
 	proof = verdict.Join(verdicts, j.Expect == timeline.ExpectChange && !j.Judged)
 	if !j.Judged {
 		if err := j.addInspection(ctx, checks, &proof); err != nil {
 			return proof, nil, err
+		}
+		var idle *run.Doubt
+		if proof.Coverage, idle, err = j.measureLines(ctx, checks); err != nil {
+			return proof, nil, err
+		}
+		if byTests {
+			verdict.WeighLines(&proof, idle, j.Expect == timeline.ExpectChange)
 		}
 	}
 	for i := range proof.Details {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/natefinch/atomic"
@@ -19,7 +20,7 @@ import (
 const passLife = 24 * time.Hour
 
 // A lastPass spares a checkout the checks that it has passed just as it is. Like the rest of the cache,
-// it holds no failure and no text, and nothing that goes wrong with it is an error.
+// it holds no failure and no output, and nothing that goes wrong with it is an error.
 type lastPass struct {
 	file   string // empty if nothing can be kept
 	change Change
@@ -42,7 +43,7 @@ func lastPassOf(change Change, checks []timeline.Check, host Host) *lastPass {
 	var known bool
 	p.inputs, known = inputsOf(change, checks)
 	if known {
-		question := fmt.Sprint(change.Base, change.Expect, change.ChangesTests, checks)
+		question := fmt.Sprint(change.Base, change.Expect, change.ChangesTests, checks, change.FaultTime > 0)
 		p.file = filepath.Join(host.Cache, digest(change.Repo.Dir, change.Subdir, question, host.Conditions))
 	}
 	return p
@@ -79,6 +80,7 @@ func (p *lastPass) forget() {
 func (p *lastPass) keep(outcome Outcome) {
 	proof := outcome.Proof
 	failed := slices.ContainsFunc(outcome.Checks, func(e run.Evidence) bool { return !e.Passed || e.Caveat() != "" })
+	failed = failed || strings.HasPrefix(proof.Lines.Limit, run.OutOfTime) // the next run goes further
 	if p.file == "" || failed || len(outcome.Failures)+len(proof.Details)+len(proof.Flaky) > 0 {
 		return
 	}
@@ -86,7 +88,9 @@ func (p *lastPass) keep(outcome Outcome) {
 	if !known || now.Read != p.inputs.Read {
 		return
 	}
-	stored := passed{Inputs: now, Proof: run.Proof{Level: proof.Level, Tests: proof.Tests, Results: proof.Results}}
+	stored := passed{Inputs: now, Proof: run.Proof{
+		Level: proof.Level, Tests: proof.Tests, Results: proof.Results, Coverage: proof.Coverage,
+	}}
 	for _, trial := range proof.Runs {
 		trial.Cached = true
 		stored.Proof.Runs = append(stored.Proof.Runs, trial)

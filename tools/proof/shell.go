@@ -32,7 +32,9 @@ type Command struct {
 	script   string         // if it is more than Text
 	writable []string       // folders of Gate's that it must reach
 	tree     *scratch.Space // in whose present tree it runs, if in any
-	raw      func(line string)
+	// isolation takes the place of the machine's sandbox, if it holds.
+	isolation sandbox.Policy
+	raw       func(line string)
 }
 
 // A Machine is what a command runs with.
@@ -72,6 +74,9 @@ func (c Command) Run(ctx context.Context, m Machine) (*Ended, error) {
 	failure := func() error { return nil }
 	if c.tree != nil {
 		c.relocate(cmd)
+	}
+	if c.isolation.Holds() {
+		m.Sandbox = c.isolation.Within(m.Sandbox, c.tree.Disposable()...)
 	}
 	m.Sandbox.With(sandbox.Rules(sandbox.Writable, c.writable...)...).Wrap(cmd)
 	if c.tree != nil {

@@ -119,6 +119,9 @@ func (j *judge) edits(ctx context.Context, c *check, request verdict.Request) ([
 			edits = append(edits, scratch.Edit{Path: j.path(name), Prune: true})
 		}
 	}
+	if request.On == run.OnLines {
+		return edits, nil
+	}
 	if request.On == run.OnPlanted {
 		planted, err := j.plant(c.Seen[run.OnCommit][0].Report)
 		return append(edits, planted...), err

@@ -92,8 +92,7 @@ func (j *judge) inScratch(ctx context.Context, c *check, request verdict.Request
 	if err != nil {
 		return verdict.Result{}, err
 	}
-	// A daemon does the work of these, and sees no overlay.
-	if c.script.Starts("docker", "docker-compose", "podman", "bazel", "bazelisk") {
+	if c.usesDaemon() {
 		if _, err := j.space.UseMirror(); err != nil {
 			return verdict.Result{}, err
 		}
@@ -102,11 +101,7 @@ func (j *judge) inScratch(ctx context.Context, c *check, request verdict.Request
 		return verdict.Result{}, err
 	}
 	if j.mustSetUp(request.On) {
-		setup := Command{
-			Text: j.Setup.Command, IsSetup: true, Dir: j.Repo.Dir,
-			On: request.On, tree: j.space, writable: j.space.Writable(),
-		}
-		ended, err := j.host.Run(ctx, setup)
+		ended, err := j.host.Run(ctx, j.setupCommand(request.On))
 		if err != nil {
 			return verdict.Result{}, err
 		} else if ended.Code != 0 {
@@ -116,8 +111,20 @@ func (j *judge) inScratch(ctx context.Context, c *check, request verdict.Request
 	return j.watch(ctx, c, request, j.space)
 }
 
+// usesDaemon reports whether a daemon does the check's work, which sees no overlay and no sandbox.
+func (c *check) usesDaemon() bool {
+	return c.script.Starts("docker", "docker-compose", "podman", "bazel", "bazelisk")
+}
+
 func (j *judge) mustSetUp(on run.Subject) bool {
-	return j.Setup.Command != "" && (j.Setup.Stale || on == run.OnBase || on == run.OnOldTests || on == run.OnOldCode)
+	onOtherCode := on == run.OnBase || on == run.OnOldTests || on == run.OnOldCode || on == run.OnLines
+	return j.Setup.Command != "" && (j.Setup.Stale || onOtherCode)
+}
+
+func (j *judge) setupCommand(on run.Subject) Command {
+	return Command{
+		Text: j.Setup.Command, IsSetup: true, Dir: j.Repo.Dir, On: on, tree: j.space, writable: j.space.Writable(),
+	}
 }
 
 // What is kept of a project's check, to compare it with the base's.

@@ -2,7 +2,7 @@
 
 GATE_CHECKOUTS names other checkouts of the repository. An editable install may point at one of them, so imports
 from there are taken from GATE_WORKTREE instead. With GATE_REPORTS, pytest and unittest write their results there,
-and are given tests that must fail.
+and are given tests that must fail. GATE_UNITS and GATE_SERVE are for gate_faults.py.
 """
 
 from __future__ import annotations
@@ -54,7 +54,7 @@ class Finder:
         spec = next(filter(None, specs), None)
         if spec is None or not spec.has_location:
             return spec
-        if name in RUNNERS and REPORTS:
+        if name in RUNNERS:
             after_loading(spec, RUNNERS[name])
         elif CHECKOUTS and redirected(spec.origin) != spec.origin:
             from importlib.util import spec_from_file_location
@@ -222,8 +222,12 @@ def load_the_one_that_this_hides() -> None:
 
 
 THIS = sys.modules[__name__]
-RUNNERS = {"unittest.runner": report_results, "_pytest.config": join_pytest}
+RUNNERS = {"unittest.runner": report_results, "_pytest.config": join_pytest} if REPORTS else {}
 
+if os.environ.get("GATE_UNITS"):
+    __import__("gate_faults").record(os.environ["GATE_UNITS"])
+elif "GATE_SERVE" in os.environ:
+    RUNNERS = __import__("gate_faults").SERVERS
 if CHECKOUTS:
     sys.path[:] = [redirected(entry) for entry in sys.path]
 if REPORTS:

@@ -85,8 +85,8 @@ func (b brief) ToJudge() (criteria []numbered) {
 
 // Untested lists the lines in this part's files that the tests were seen to pass over.
 func (b brief) Untested() []run.Untested {
-	lines := slices.DeleteFunc(slices.Clone(b.Proof.Untested), func(u run.Untested) bool {
-		return u.Reason == run.NotTried || !slices.ContainsFunc(b.Part, func(s section) bool { return s.Path == u.Path })
+	lines := slices.DeleteFunc(b.Proof.Gaps(), func(u run.Untested) bool {
+		return !slices.ContainsFunc(b.Part, func(s section) bool { return s.Path == u.Path })
 	})
 	return lines[:min(len(lines), maxUntested)]
 }
