@@ -73,13 +73,16 @@ func ReviewReasons(step *timeline.Node, changed []string, evidence []Evidence) [
 	return reasons
 }
 
-// waivedItsChecks reports whether the human did without all of a step's own checks, or all the project's tests if it
-// has none. Those tests passed before the step too, so they do not make up for its own.
+// waivedItsChecks reports whether the human did without all that was to show the step done: its own tests, or else its
+// own checks, or else the project's tests. A lint does not make up for a test, nor do tests that passed before the step.
 func waivedItsChecks(step *timeline.Node) bool {
 	cannotFail := func(c timeline.Check) bool { return !c.CanFail() }
 	judges := slices.DeleteFunc(slices.Clone(step.Gates), cannotFail)
 	if len(judges) == 0 {
 		judges = slices.DeleteFunc(step.Checks(), cannotFail)
+	}
+	if slices.ContainsFunc(judges, timeline.Check.IsTest) {
+		judges = slices.DeleteFunc(judges, func(c timeline.Check) bool { return !c.IsTest() })
 	}
 	return !slices.ContainsFunc(judges, timeline.Check.Required)
 }

@@ -72,6 +72,12 @@ func (r Repo) LastChanged(ctx context.Context, floor, tip string) ([]string, err
 	return r.OwnChanges(ctx, last[0])
 }
 
+// LastSubject returns that of the latest commit on the way from floor to tip that changes a file and is no merge.
+func (r Repo) LastSubject(ctx context.Context, floor, tip, path string) (string, error) {
+	return r.line(ctx,
+		"log", "-1", "--no-merges", "--no-show-signature", "--format=%s", tip, "^"+floor, "--", ":(literal)"+path)
+}
+
 // OwnChanges lists the files in which a commit differs from every one of its parents.
 func (r Repo) OwnChanges(ctx context.Context, commit string) ([]string, error) {
 	return r.names(ctx, "diff-tree",

@@ -16,6 +16,7 @@ type Branch struct {
 	Name     string // such as main or origin/main
 	Tip      string
 	Upstream string // the name of the one that it tracks
+	ref      string
 }
 
 // FindBranch returns the local branch with exactly that name, or else a remote's. It has no Tip if there is neither.
@@ -28,10 +29,30 @@ func (r Repo) FindBranch(ctx context.Context, name string) (Branch, error) {
 	for line := range strings.Lines(string(out)) {
 		// The arguments are patterns, which also match what is under them.
 		if f := strings.Split(strings.TrimSuffix(line, "\n"), " "); f[0] == heads+name || f[0] == remotes+name {
-			return Branch{Name: cmp.Or(f[2], name), Tip: f[1], Upstream: f[3]}, err
+			return Branch{Name: cmp.Or(f[2], name), Tip: f[1], Upstream: f[3], ref: f[0]}, err
 		}
 	}
 	return Branch{}, err
+}
+
+// LastShared returns the latest commit at which a branch has ever been and that another commit follows.
+// It goes by the reflog, and is "" if that does not tell.
+func (r Repo) LastShared(ctx context.Context, name, commit string) (string, error) {
+	branch, err := r.FindBranch(ctx, name)
+	if err != nil || branch.Tip == "" {
+		return "", err
+	}
+	shared, err := r.line(ctx, "merge-base", "--fork-point", branch.ref, commit)
+	if exitCode(err) == 1 {
+		return "", nil
+	}
+	return shared, err
+}
+
+// FirstTip returns the earliest commit at which a branch is known to have been, or "".
+func (r Repo) FirstTip(ctx context.Context, branch Branch) string {
+	first, _ := r.line(ctx, "rev-parse", "--quiet", "--verify", branch.ref+"@{1980-01-01}") // it may have no reflog
+	return first
 }
 
 // BranchNames lists the local branches and then the remotes', each with the latest first.

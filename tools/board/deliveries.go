@@ -16,7 +16,7 @@ import (
 // The kinds of item about a plan's branch.
 const (
 	FailingPlan = "failing_plan"
-	BlockedPlan = "blocked_plan" // by its base, which conflicts with it, is gone or is rewritten
+	BlockedPlan = "blocked_plan" // by a base that conflicts, is gone or is rewritten, or by a checkout of its branch
 	PullRequest = "pull_request"
 )
 
@@ -79,7 +79,7 @@ func (b *inbox) addDelivery(s *branch.Status) {
 	switch {
 	case s.State == run.DeliveryFailing && !finishIsSeenTo(s):
 		entry.Kind = FailingPlan
-	case s.State == run.DeliveryConflicts || s.State == run.DeliveryNeedsBase:
+	case s.State == run.DeliveryConflicts || s.State == run.DeliveryNeedsBase || s.Held:
 		entry.Kind = BlockedPlan
 	default:
 		return

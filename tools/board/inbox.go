@@ -15,6 +15,7 @@ import (
 	"gate/domain/text"
 	"gate/domain/timeline"
 	"gate/store/state"
+	"gate/tools/engine"
 	"gate/tools/grounding"
 	"gate/tools/jobs"
 	"gate/tools/project"
@@ -212,7 +213,8 @@ func (b *inbox) analyze(r *run.Run) Action {
 // A candidate is a plan that may wait for the human.
 type candidate struct {
 	timeline.Request
-	redraft string
+	redraft  string
+	obstacle error // to accepting an amendment
 }
 
 // candidates lists the proposals, the drafts that failed and the unfinished plans,
@@ -229,13 +231,19 @@ func candidates(tx *state.Tx, projectID string) (plans []candidate, err error) {
 		if err != nil {
 			return nil, err
 		}
+		var obstacle error
+		if plan.Amends != "" {
+			if obstacle, err = engine.ObstacleTo(tx, &plan); err != nil {
+				return nil, err
+			}
+		}
 		successor := successorAmong(related, plan.ID)
 		switch {
 		case plan.Status == timeline.DraftFailed && related[len(related)-1].ID != plan.ID:
 		case successor == nil:
-			plans = append(plans, candidate{Request: plan})
+			plans = append(plans, candidate{plan, "", obstacle})
 		case successor.Status == timeline.Drafting:
-			plans = append(plans, candidate{plan, successor.ID})
+			plans = append(plans, candidate{plan, successor.ID, obstacle})
 		}
 	}
 	return plans, errors.Join(proposedErr, failedErr, unfinishedErr)
@@ -283,7 +291,9 @@ func (b *inbox) addPlan(ctx context.Context, plan *candidate) error {
 	if plan.Status == timeline.Proposed {
 		entry.Key, entry.Kind = "proposed:"+plan.ID, "proposed_plan"
 		verdict := fmt.Sprintf("Risk: %s. Lint findings: %d.", plan.Impact.Risk, plan.FindingCount())
-		entry.Detail = strings.TrimSpace(verdict + " " + entry.Detail)
+		if entry.Detail = strings.TrimSpace(verdict + " " + entry.Detail); plan.obstacle != nil {
+			entry.Detail = "It can no longer be accepted, because " + fault.From(plan.obstacle).Problem + "."
+		}
 		analyze := Action{"Analyze", "planning_get", Arguments{PlanningID: plan.ID}}
 		b.add(entry, slices.Insert(reground, 0, analyze)...)
 	} else if entry.Stale {

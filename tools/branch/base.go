@@ -50,17 +50,38 @@ func (s *Status) BaseNamed(ctx context.Context, name string) (run.BranchTip, err
 		return run.BranchTip{Name: s.Base, Tip: s.BaseTip}, nil
 	}
 	base, err := s.p.Repo.FindBranch(ctx, name)
+	if err != nil {
+		return run.BranchTip{}, err
+	}
+	copied, err := s.isCopy(ctx, base)
 	switch {
 	case err != nil:
 		return run.BranchTip{}, err
 	case base.Tip == "":
 		return run.BranchTip{}, fault.New(fault.NotFound,
 			"the repository has no branch %q; name one such as main or origin/main", name)
-	case s.isOwn(base):
+	case copied || s.isOwn(base):
 		return run.BranchTip{}, fault.New(fault.InvalidArgument,
 			"%s is the plan's own branch, or a copy of it; name the one that it is to be merged into", name)
 	}
 	return run.BranchTip{Name: base.Name, Tip: base.Tip}, nil
+}
+
+// isCopy reports whether a branch was made from the plan's work, which the plan's present base lacks.
+func (s *Status) isCopy(ctx context.Context, other git.Branch) (bool, error) {
+	if s.BaseTip == "" || other.Tip == "" || other.Name == s.Base || s.State == run.DeliveryMerged {
+		return false, nil
+	}
+	return s.followsAStep(ctx, s.p.Repo.FirstTip(ctx, other))
+}
+
+// followsAStep reports whether a commit's history has one of the plan's steps.
+func (s *Status) followsAStep(ctx context.Context, commit string) (bool, error) {
+	if commit == "" {
+		return false, nil
+	}
+	lacking, err := s.p.Repo.Lacking(ctx, commit, commitsOf(s.Steps))
+	return len(lacking) < len(s.Steps), err
 }
 
 // Bases lists the branches from which the human may choose, if the plan has no base or that is rewritten.
@@ -107,10 +128,15 @@ func (s *Status) removedUnder(ctx context.Context, base string) ([]string, error
 	if err != nil {
 		return nil, err
 	}
+	byHand, err := s.takenByHand(ctx, commits)
+	if err != nil {
+		return nil, err
+	}
 	var removed []string
-	for _, source := range sources {
+	for _, source := range append(sources, byHand) {
 		isIt := func(commit git.Commit) bool { return commit.ID == source.Tip }
-		if source.Name == "" || !slices.ContainsFunc(commits, isIt) {
+		own := source.Tip == s.Commit || slices.Contains(commitsOf(s.Steps), source.Tip) // a merge that was undone
+		if source.Name == "" || own || !slices.ContainsFunc(commits, isIt) {
 			continue
 		}
 		kept, err := stillHas(ctx, s.p, source)
@@ -122,6 +148,23 @@ func (s *Status) removedUnder(ctx context.Context, base string) ([]string, error
 		}
 	}
 	return s.p.Repo.Beyond(ctx, base, removed)
+}
+
+// takenByHand returns where the base was when somebody else than Gate merged it in, or rebased the branch onto it.
+func (s *Status) takenByHand(ctx context.Context, commits []git.Commit) (run.BranchTip, error) {
+	others := slices.DeleteFunc(slices.Clone(commits), func(c git.Commit) bool { return len(run.RunsNamedIn(c.Message)) > 0 })
+	if len(others) == 0 {
+		return run.BranchTip{}, nil
+	}
+	once, err := s.p.Repo.LastShared(ctx, s.Base, s.Commit)
+	if err != nil || !slices.ContainsFunc(others, func(c git.Commit) bool { return c.ID == once }) {
+		return run.BranchTip{}, err
+	}
+	// That is a merge of the plan which was undone.
+	if follows, err := s.followsAStep(ctx, once); follows || err != nil {
+		return run.BranchTip{}, err
+	}
+	return run.BranchTip{Name: s.Base, Tip: once}, nil
 }
 
 // sources lists where the user's branches were when the work in some commits started from them, or took them in.

@@ -57,6 +57,36 @@ func TestABaseThatIsGoneIsAskedFor(t *testing.T) {
 	}
 }
 
+func TestAPlanIsNotMergedByACopyOfItsBranch(t *testing.T) {
+	r := jobstest.New(t, "")
+	plan := oneStep(r)
+	git(r, "branch backup "+plan.Branch)
+	r.Refuses(fault.InvalidArgument, "plan_finish", args{"planningId": plan.ID, "base": "backup"})
+
+	// With no base to tell by, it is taken at the user's word, for as long as it exists.
+	git(r, "branch -m main trunk")
+	r.Do("plan_finish", args{"planningId": plan.ID, "base": "backup"})
+	r.Delivers(plan, run.DeliveryMerged)
+	git(r, "branch -D backup")
+	contains(t, r.Status(plan).Reason, "renamed or deleted")
+	r.Do("plan_finish", args{"planningId": plan.ID, "base": "trunk"})
+	r.Delivers(plan, run.DeliveryReady)
+}
+
+func TestABranchThatIsHeldByItsCheckoutWaitsInTheInbox(t *testing.T) {
+	r := jobstest.New(t, "")
+	plan := oneStep(r)
+	r.Commit(files{"later": "1\n"})
+	r.Git("switch", "-q", plan.Branch)
+	r.Do("plan_finish", args{"planningId": plan.ID})
+	r.WorkAll()
+	contains(t, waits(r, board.BlockedPlan), "checked out", r.Repo)
+	contains(t, r.Request(plan.ID).Next, "Do not wait")
+	r.Git("switch", "-q", "main")
+	r.Delivers(plan, run.DeliveryReady)
+	contains(t, r.Git("log", "-1", "--format=%s", plan.Branch), "Merge main into "+plan.Branch)
+}
+
 func TestWhatTheBaseHasLostDoesNotComeBack(t *testing.T) {
 	amend := func(r *jobstest.Rig) { git(r, "rm -q passwords", "commit -q --amend --no-edit") }
 	passwords := files{"passwords": "1\n", "notes": "1\n"}
@@ -74,6 +104,13 @@ func TestWhatTheBaseHasLostDoesNotComeBack(t *testing.T) {
 			r.Do("plan_finish", args{"planningId": plan.ID})
 			r.WorkAll()
 			r.Approve("finish")
+			amend(r)
+			return plan
+		},
+		"after the user rebased the branch onto it": func(r *jobstest.Rig) timeline.Request {
+			plan := oneStep(r)
+			r.Commit(passwords)
+			git(r, "rebase -q main "+plan.Branch, "switch -q main")
 			amend(r)
 			return plan
 		},
@@ -97,7 +134,8 @@ func TestWhatTheBaseHasLostDoesNotComeBack(t *testing.T) {
 			summary, err := r.Delivers(plan, run.DeliveryReady).Summary(t.Context())
 			r.Check(err)
 			r.Adds(plan.Branch, "a")
-			if history := r.Git("log", plan.Branch, "--", "passwords"); history != "" || len(summary.Others) > 0 {
+			others := slices.DeleteFunc(summary.Others, func(c run.OtherCommit) bool { return c.Subject == "Step A" })
+			if history := r.Git("log", plan.Branch, "--", "passwords"); history != "" || len(others) > 0 {
 				t.Errorf("the branch has %+v\n%s", summary.Others, history)
 			}
 		})
@@ -133,7 +171,10 @@ func TestTheBranchDoesNotMoveUnderARebaseOrABisection(t *testing.T) {
 func TestWhatWasNotDoneIsSaid(t *testing.T) {
 	r := jobstest.New(t, noRepairs)
 	r.Script(turns{"A": shell("echo 1 > a"), "B": shell("echo half > b")})
-	plan := r.RunPlan(step("A", "a", "test -s a"), step("B", "b", "grep -q whole b"))
+	linted := step("B", "b", "grep -q whole b")
+	linted.Gates[0].Type = "test"
+	linted.Gates = append(linted.Gates, timeline.Gate{Type: "code", Command: "test -f cart.py"})
+	plan := r.RunPlan(step("A", "a", "test -s a"), linted)
 	amendment := r.Amend(plan.ID, timeline.Amendment{Edit: []timeline.Edit{{Key: "B", Title: "Other"}}})
 
 	failed := r.ReviewRun("B")
@@ -142,6 +183,7 @@ func TestWhatWasNotDoneIsSaid(t *testing.T) {
 	contains(t, strings.Join(r.Is("B", timeline.Review).Review, " "), "You waived")
 	overtaken := jobstest.Call[struct{ Next string }](r, "planning_get", args{"planningId": amendment, "waitSeconds": 600})
 	contains(t, overtaken.Next, "no longer be accepted", "B has started another attempt")
+	contains(t, waits(r, "step_review", "proposed_plan"), "no longer be accepted")
 
 	review := r.ReviewRun("B")
 	r.Check(review.Drop(t.Context(), review.Digest()))

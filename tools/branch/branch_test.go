@@ -150,7 +150,7 @@ func TestAMergeBetweenPlansIsSignedAndChecked(t *testing.T) {
 	if changed := r.Is("B", timeline.Approved).Changed; len(changed) != 1 {
 		t.Errorf("B changed %v", changed)
 	}
-	contains(t, r.Git("cat-file", "commit", plan.Branch+"^"), "Merge the work", "gpgsig")
+	contains(t, r.Git("cat-file", "commit", plan.Branch+"^"), "Merge earlier work", "gpgsig")
 }
 
 func TestAConflictBetweenPlansIsResolvedAndReviewed(t *testing.T) {

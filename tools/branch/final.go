@@ -2,7 +2,6 @@ package branch
 
 import (
 	"context"
-	"slices"
 
 	"gate/domain/fault"
 	"gate/domain/run"
@@ -167,20 +166,17 @@ func PrepareFinal(ctx context.Context, p *project.Project, name, id string) (*Fi
 	if s.State != run.DeliveryChecking || s.Record.Final.ID != id || !s.isCurrent(s.Record.Final) {
 		return nil, nil
 	}
-	commit, conflicting, err := mergeAll(ctx, p, s.Commit, s.lacking)
+	commit, conflicting, err := s.needs.merge(ctx, p, s.Commit, s.lacking)
 	if err != nil {
 		return nil, err
 	}
-	final := &Final{Status: s, Commit: commit, With: s.Base}
-	if slices.Contains(conflicting, s.needs.taken) {
-		final.With = "the commits of others"
-	}
+	final := &Final{Status: s, Commit: commit}
 	for _, other := range conflicting {
 		_, files, err := p.Repo.TryMerge(ctx, commit, other)
 		if err != nil {
 			return nil, err
 		}
-		final.Conflicts = append(final.Conflicts, files...)
+		final.Conflicts, final.With = append(final.Conflicts, files...), s.needs.nameOf(other)
 	}
 	if coverage, known, err := s.coverage(ctx, commit); err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"gate/domain/run"
 	"gate/store/git"
@@ -39,8 +40,38 @@ func (s *Status) isMerged(ctx context.Context, b *locked) (bool, error) {
 	return true, b.write(ctx, func(tx *state.Tx) error { return engine.SetMerged(tx, b.Name, tip, into) })
 }
 
-func (s *Status) setMerged(b *locked) {
-	s.set(run.DeliveryMerged, "%s has its work.%s", b.MergedInto.Name, s.omissions())
+// setMerged settles the state of a plan whose base was seen to hold its work.
+func (s *Status) setMerged(ctx context.Context, b *locked) error {
+	into := b.MergedInto.Name
+	reverted, err := s.isReverted(ctx, b.Merged)
+	switch {
+	case reverted:
+		s.set(run.DeliveryEnded, "It was merged, and %s has reverted its work.", s.Base)
+	case into == s.Base && s.BaseTip == "":
+		s.set(run.DeliveryMerged, "It was merged into %s, which has since been renamed or deleted.%s", into, s.omissions())
+	default:
+		s.set(run.DeliveryMerged, "%s has its work.%s", into, s.omissions())
+	}
+	return err
+}
+
+// isReverted reports whether a revert has put all the files of some work back as they were.
+// Later work that happens to do so, as by renaming a new file, is none.
+func (s *Status) isReverted(ctx context.Context, work string) (bool, error) {
+	repo, from := s.p.Repo, cmp.Or(s.Record.Update, s.Plan.Provenance.Commit)
+	if s.BaseTip == "" || s.BaseTip == work {
+		return false, nil
+	}
+	changed, gone := repo.ChangedFiles(ctx, from, work)
+	if gone != nil || len(changed) == 0 {
+		return false, nil //nolint:nilerr // git has collected one of them
+	}
+	since, err := repo.ChangedFiles(ctx, from, s.BaseTip)
+	if err != nil || slices.ContainsFunc(changed, func(file string) bool { return slices.Contains(since, file) }) {
+		return false, err
+	}
+	last, err := repo.LastSubject(ctx, from, s.BaseTip, changed[0])
+	return strings.HasPrefix(strings.ToLower(last), "revert"), err
 }
 
 // noteMergedThere is isMerged for the base as the remote has it, which the user may not have pulled yet.
@@ -69,9 +100,12 @@ func (s *Status) noteMergedThere(ctx context.Context, b *locked) error {
 			return err
 		}
 		if held {
-			defer s.setMerged(b)
 			into := run.BranchTip{Name: s.Pull.Base + " on " + s.Pull.Remote, Tip: tips.Base}
-			return b.write(ctx, func(tx *state.Tx) error { return engine.SetMerged(tx, b.Name, tip, into) })
+			err := b.write(ctx, func(tx *state.Tx) error { return engine.SetMerged(tx, b.Name, tip, into) })
+			if err != nil {
+				return err
+			}
+			return s.setMerged(ctx, b)
 		}
 	}
 	return nil

@@ -24,6 +24,8 @@ type Status struct {
 	BaseTip string           // empty if the base is gone
 	// Finishing is the step that is to put the final check right, while nobody is at work on it.
 	Finishing *timeline.Node
+	// Held says that the branch cannot move to what has passed its final check, since the user has it checked out.
+	Held bool
 	// Pull is its pull request, once the human has asked for a push, and Theirs the tip of what others have pushed.
 	Pull   pull.Record
 	Theirs string
@@ -176,8 +178,7 @@ func (s *Status) readRepository(ctx context.Context, b *locked) error {
 	case err != nil:
 		return err
 	case merged:
-		s.setMerged(b)
-		return nil
+		return s.setMerged(ctx, b)
 	case s.Commit == "":
 		s.set(run.DeliveryEnded, "Its branch was deleted without being merged.")
 		return nil
@@ -194,7 +195,7 @@ func (s *Status) readRepository(ctx context.Context, b *locked) error {
 	case final.State == run.FinalFailed:
 		s.set(run.DeliveryFailing, "%s", final.Error)
 	case final.Commit != s.Commit:
-		s.set(run.DeliveryChecking, "The final check has passed. The branch moves once it is not checked out anywhere.")
+		return s.awaitMove(ctx)
 	default:
 		return s.compareWithBase(ctx)
 	}
@@ -203,6 +204,17 @@ func (s *Status) readRepository(ctx context.Context, b *locked) error {
 
 // maxUntested keeps a delivery within a tool's result. The record has them all.
 const maxUntested = 50
+
+// awaitMove settles the state of a branch that has yet to move to the merge that has passed.
+func (s *Status) awaitMove(ctx context.Context) error {
+	dir, err := s.p.Repo.CheckedOutAt(ctx, s.Record.Name)
+	s.set(run.DeliveryChecking, "The final check has passed, and the branch is about to move.")
+	if s.Held = dir != ""; s.Held {
+		s.set(run.DeliveryChecking,
+			"The final check has passed. The branch moves once it is no longer checked out or being rebased at %s.", dir)
+	}
+	return err
+}
 
 // compareWithBase settles the states of a branch that has passed its final check.
 func (s *Status) compareWithBase(ctx context.Context) (err error) {

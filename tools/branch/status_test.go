@@ -36,6 +36,17 @@ func TestAPlanIsMergedHoweverTheBaseTookIt(t *testing.T) {
 	r.Amend(plan.ID, timeline.Amendment{Add: []timeline.Step{step("C", "c", "true")}})
 }
 
+func TestWorkThatIsRevertedIsNotHeld(t *testing.T) {
+	r := jobstest.New(t, "")
+	plan := oneStep(r)
+	git(r, "merge -q "+plan.Branch, "mv a renamed", "commit -qm Rename")
+	r.Delivers(plan, run.DeliveryMerged)
+	git(r, "reset -q --hard HEAD^", "revert --no-edit HEAD")
+	contains(t, r.Delivers(plan, run.DeliveryEnded).Reason, "main has reverted")
+	git(r, "revert --no-edit HEAD")
+	r.Delivers(plan, run.DeliveryMerged)
+}
+
 func TestASquashedBranchStillHasItsSteps(t *testing.T) {
 	r := jobstest.New(t, "")
 	r.Script(turns{"A": shell("echo 1 > a"), "B": shell("echo 2 >> a")})

@@ -47,7 +47,7 @@ func TargetFor(ctx context.Context, p *project.Project, runID string) (target ru
 	if last.Tip == target.Tip {
 		base = last.Base // a merge that was made for this tip is as good as a new one
 	}
-	if target.Base, target.Merge, err = mergeAll(ctx, p, base, needs.commits()); err != nil {
+	if target.Base, target.Merge, err = needs.merge(ctx, p, base, needs.commits()); err != nil {
 		return target, err
 	}
 	if !step.Finishing {
@@ -89,15 +89,15 @@ func Inspect(
 	return c, err
 }
 
-// mergeAll merges commits into base, and returns the result with those that conflict.
-func mergeAll(ctx context.Context, p *project.Project, base string, commits []string) (string, []string, error) {
+// merge merges some of the needs into base, and returns the result with those that conflict.
+func (n needs) merge(ctx context.Context, p *project.Project, base string, commits []string) (string, []string, error) {
 	lacking, err := p.Repo.Beyond(ctx, base, commits)
 	if err != nil {
 		return "", nil, err
 	}
 	var conflicting []string
 	for _, commit := range lacking {
-		merged, err := p.Repo.MergeCommits(ctx, base, commit, "Merge the work that the plan builds on")
+		merged, err := p.Repo.MergeCommits(ctx, base, commit, "Merge "+n.nameOf(commit)+" into "+n.own)
 		switch {
 		case err != nil:
 			return "", nil, err
@@ -119,9 +119,21 @@ type needs struct {
 
 	absorbed []string // those of all that whose work it has, in other commits
 	base     string   // the branch that update is of
+	own      string   // the branch that has the needs
 
 	branches []string // that those steps are on
 	missing  []string // the keys of a step's prerequisites that are no longer approved
+}
+
+// nameOf says whose work one of the needs is.
+func (n needs) nameOf(commit string) string {
+	switch commit {
+	case n.taken:
+		return "the commits of others"
+	case n.update:
+		return n.base
+	}
+	return "earlier work"
 }
 
 func (n needs) commits() []string {
@@ -168,7 +180,8 @@ func readNeeds(tx *state.Tx, name string, step *timeline.Node) (needs, error) {
 	}
 	record := family.Branch
 	n := needs{
-		update: record.Update, base: record.Base, taken: record.Taken, absorbed: record.Absorbed, branches: family.Earlier,
+		update: record.Update, base: record.Base, own: name, taken: record.Taken, absorbed: record.Absorbed,
+		branches: family.Earlier,
 	}
 	for _, plan := range family.Plans {
 		if plan.SourceType == timeline.FromMilestone {

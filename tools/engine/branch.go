@@ -58,7 +58,7 @@ func SetMerged(tx *state.Tx, name, tip string, into run.BranchTip) error {
 	})
 }
 
-// ForgetMerged undoes [SetMerged], since the base was rewound.
+// ForgetMerged undoes [SetMerged], since the base was rewound or replaced.
 func ForgetMerged(tx *state.Tx, name string) error {
 	return editBranch(tx, name, func(record *run.Branch) error {
 		record.Merged, record.MergedInto = "", run.BranchTip{}

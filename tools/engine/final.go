@@ -198,7 +198,7 @@ func finishStep(milestone *timeline.Node, record *run.Branch, result *FinalResul
 	final := &record.Final
 	step := stepOverAll(milestone, record, result.Steps)
 	step.Key, step.Title, step.Finishing = FinishKey, "Make the whole plan pass its checks", true
-	step.Description = "Every step of the plan has landed. " + final.Error +
+	step.Description = "The plan has no other step left. " + final.Error +
 		" Put that right, and keep what each step achieved."
 	if len(result.Conflicts) > 0 {
 		step.Title = "Merge " + result.Base + " into the plan"

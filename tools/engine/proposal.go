@@ -100,6 +100,19 @@ func Outlook(
 	return replaced, cmp.Or(obstacle, r.Overtaken(related)), err
 }
 
+// ObstacleTo says why a proposal can no longer be accepted, if that is so.
+func ObstacleTo(tx *state.Tx, r *timeline.Request) (obstacle, err error) {
+	if r.Status != timeline.Proposed {
+		return nil, nil
+	}
+	line, err := tx.Timeline(r.ProjectID)
+	if err != nil {
+		return nil, err
+	}
+	_, obstacle, err = Outlook(tx, line, r)
+	return obstacle, err
+}
+
 // Terms are what the human was shown beside a plan's steps, and accepts with them.
 type Terms struct {
 	Agent agent.Profile // no name if there is none

@@ -57,6 +57,11 @@ func planFinish(ctx context.Context, c *tool.Command, in finishInput) (finishRes
 			Delivery: Delivery{Delivery: status.Delivery},
 			Next:     "Call planning_get.", Branch: plan.Branch, ReviewURL: page.Plan(plan.ID),
 		}
+		if status.BaseTip == "" && base.Tip != "" { // what its last base held says nothing of this one
+			if err := engine.ForgetMerged(tx, plan.Branch); err != nil {
+				return receipt, err
+			}
+		}
 		err := engine.RequireOpen(tx, plan.Branch)
 		if fault.Is(err, fault.Conflict) {
 			return receipt, nil // its delivery says why there is nothing to do
@@ -76,7 +81,7 @@ func planFinish(ctx context.Context, c *tool.Command, in finishInput) (finishRes
 		return result, err
 	}
 	summary, err := status.Summary(ctx)
-	result.Next = nextForDelivery(status.Delivery, plan.Branch)
+	result.Next = nextForDelivery(status)
 	text := status.RequestText(ctx, summary)
 	result.Title, result.Body = text.Title, text.Body
 	return result, err
@@ -107,15 +112,18 @@ func awaitDelivery(ctx context.Context, p *project.Project, name string, seconds
 	return branch.StatusOf(ctx, p, name)
 }
 
-func nextForDelivery(d run.Delivery, planBranch string) string {
+func nextForDelivery(d *branch.Status) string {
 	switch d.State {
 	case run.DeliveryChecking:
+		if d.Held {
+			return d.Reason + " Do not wait: ask the human to switch away from it."
+		}
 		return "Its branch is being checked as a whole. plan_finish waits for that."
 	case run.DeliveryFailing:
 		return d.Reason + " timeline_get shows what may start."
 	case run.DeliveryReady:
 		return fmt.Sprintf("It is ready. The human takes %s with the command in delivery.take, "+
-			"or opens a pull request at reviewUrl.", planBranch)
+			"or opens a pull request at reviewUrl.", d.Record.Name)
 	case run.DeliveryBehind, run.DeliveryConflicts:
 		return d.Reason + " plan_finish merges it in, and checks again."
 	case run.DeliveryNeedsBase:

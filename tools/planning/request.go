@@ -123,6 +123,8 @@ func nextFor(r *timeline.Request, staleness timeline.Staleness) string {
 			"see error. Call timeline_draft or planning_reground, with a plan of your own if you like."
 	case r.ReplacedBy != "":
 		return "A later request replaced this one. Call planning_get with replacedBy."
+	case r.Status == timeline.Rejected && r.Error != "":
+		return r.Error + " So this can no longer be accepted. Ask the human what they want."
 	case r.Status == timeline.Rejected && r.Amends != "":
 		return "Rejected, and the plan goes on as it was. Call plan_amend again if a change is still wanted."
 	case r.Status == timeline.Rejected && r.Feedback == "":
@@ -196,7 +198,7 @@ func await(
 			return "", err
 		}
 		if lastEvent != seen {
-			if obstacle, err = obstacleTo(tx, &r); err != nil {
+			if obstacle, err = engine.ObstacleTo(tx, &r); err != nil {
 				return "", err
 			}
 		}
@@ -227,7 +229,7 @@ func await(
 		return result, err
 	}
 	if status.State != run.DeliveryWorking {
-		result.Next = nextForDelivery(status.Delivery, r.Branch)
+		result.Next = nextForDelivery(status)
 	}
 	if status.Pull.Pushed != "" {
 		result.PullRequest = fitPullRequest(status.Pull.View())
@@ -238,19 +240,6 @@ func await(
 	cost, err := state.Get(ctx, p.State, func(tx *state.Tx) (run.Cost, error) { return branch.CostOf(tx, r.Branch) })
 	result.Cost = &cost
 	return result, err
-}
-
-// obstacleTo says why a proposal can no longer be accepted.
-func obstacleTo(tx *state.Tx, r *timeline.Request) (obstacle, err error) {
-	if r.Status != timeline.Proposed {
-		return nil, nil
-	}
-	line, err := tx.Timeline(r.ProjectID)
-	if err != nil {
-		return nil, err
-	}
-	_, obstacle, err = engine.Outlook(tx, line, r)
-	return obstacle, err
 }
 
 // noticeMerge looks at the branch for which an amendment waits, since nothing tells Gate that it has been merged.
