@@ -13,7 +13,8 @@ import (
 
 // TemplateFolders are where sites look for a request's template, beside the repository's top.
 var TemplateFolders = []string{
-	".github", "docs", ".gitea", ".forgejo", ".github/PULL_REQUEST_TEMPLATE", ".gitlab/merge_request_templates",
+	".github", "docs", ".gitea", ".forgejo",
+	".github/PULL_REQUEST_TEMPLATE", ".github/pull_request_template", ".gitlab/merge_request_templates",
 }
 
 // TemplateAmong returns the template that a site would use among the files of those folders, or "".
@@ -52,8 +53,8 @@ var parts = []struct {
 }
 
 var (
-	// heading also matches a line in bold, which templates use as one.
-	heading = regexp.MustCompile(`(?m)^(?:#{1,6}[ \t]+(.+)|\*\*([^*\n]+)\*\*:?[ \t]*)$`)
+	// heading also matches a line that is underlined, or in bold, which templates use as one.
+	heading = regexp.MustCompile(`(?m)^(?:#{1,6}[ \t]+(.+)|\*\*([^*\n]+)\*\*:?[ \t]*|[^\s:][^\n:]*\n(?:={3,}|-{3,})[ \t]*)$`)
 	hidden  = regexp.MustCompile("(?s)<!--.*?(-->|\\z)|```.*?(```|\\z)")
 	box     = regexp.MustCompile(`(?m)^\s*[-*] \[[ xX]?\]`)
 	// unrelated matches a heading that has a part's word, and asks for something else.

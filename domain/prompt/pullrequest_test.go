@@ -119,3 +119,9 @@ func TestTheTemplateIsTheOneThatASiteWouldUse(t *testing.T) {
 		equal(t, TemplateAmong(strings.Fields(files)), want)
 	}
 }
+
+func TestAnUnderlinedLineIsAHeading(t *testing.T) {
+	summary := run.Summary{Steps: []run.StepSummary{{Node: timeline.Node{Title: "Add tax"}}}}
+	equal(t, PullRequest(summary, "Summary\n-------\n\nTesting\n=======\n"),
+		"Summary\n-------\n\n- **Add tax**\n\nTesting\n=======\n\nNo check was run.\n")
+}

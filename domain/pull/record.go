@@ -1,6 +1,7 @@
 package pull
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -48,14 +49,21 @@ type Record struct {
 type Target struct {
 	Remote string `json:"remote,omitempty"`
 	Base   string `json:"base,omitempty"` // as it is named there
+	// Fork is the remote that takes the push, if that is not the one with the base.
+	Fork string `json:"fork,omitempty"`
 }
+
+// PushRemote returns the remote that has the plan's branch.
+func (t Target) PushRemote() string { return cmp.Or(t.Fork, t.Remote) }
 
 // An Order is a push that the human has asked for. It is stored first, so that it outlives the process that began it.
 type Order struct {
 	Commit string `json:"commit"`
 	// Since is the commit of the remote's base beyond which the human was shown every commit.
 	Since string `json:"since,omitempty"`
-	Text  Text   `json:"text"`
+	// Replaces is the tip of the remote's branch, if the human was shown that the push takes commits of it away.
+	Replaces string `json:"replaces,omitempty"`
+	Text     Text   `json:"text"`
 }
 
 // Tips are the remote's branches, as Gate last fetched them. One that does not exist is empty.

@@ -39,6 +39,8 @@ type Request struct {
 	State  State  `json:"state"`
 	Head   string `json:"head"` // its last commit
 	Text   Text   `json:"-"`
+	// Conflicts says that the site cannot merge it, since its base has moved.
+	Conflicts bool `json:"conflicts,omitempty"`
 
 	Checks  []Check  `json:"checks,omitempty"`  // of Head
 	Threads []Thread `json:"threads,omitempty"` // that are not resolved

@@ -45,12 +45,19 @@ func (s *Site) github() http.Handler {
 	route := func(method, path string, handler http.HandlerFunc) {
 		mux.Handle(method+" /repos/me/shop/"+path, handler)
 	}
+	branchOf := func(head string) string {
+		_, owner := s.source()
+		if !strings.Contains(head, ":") {
+			head = "me:" + head
+		}
+		return strings.TrimPrefix(head, owner+":")
+	}
 	route("GET", "pulls", func(w http.ResponseWriter, call *http.Request) {
-		answer(w, page(call, s.of(strings.TrimPrefix(call.FormValue("head"), "me:")), s.pullRequest))
+		answer(w, page(call, s.of(branchOf(call.FormValue("head"))), s.pullRequest))
 	})
 	route("POST", "pulls", func(w http.ResponseWriter, call *http.Request) {
 		in := input(call)
-		if r := (&Request{Title: in["title"], Body: in["body"], Branch: in["head"], Base: in["base"]}); in != nil && s.open(w, r) {
+		if r := (&Request{Title: in["title"], Body: in["body"], Branch: branchOf(in["head"]), Base: in["base"]}); in != nil && s.open(w, r) {
 			answer(w, s.pullRequest(r))
 		}
 	})
@@ -96,6 +103,9 @@ func (s *Site) pullRequest(r *Request) object {
 	form := object{
 		"number": r.Number, "html_url": fmt.Sprintf(s.url, r.Number), "title": r.Title, "body": r.Body, "state": r.State,
 		"merged_at": nil, "head": object{"ref": r.Branch, "sha": s.head(r)}, "base": object{"ref": r.Base},
+	}
+	if r.Conflicts {
+		form["mergeable_state"] = "dirty"
 	}
 	if r.State == "merged" {
 		form["state"], form["merged_at"] = "closed", "2025-01-02T03:04:05Z"

@@ -2,6 +2,7 @@ package mocksite
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -32,13 +33,10 @@ func (s *Site) gitlab() http.Handler {
 	route("GET", "merge_requests", func(w http.ResponseWriter, call *http.Request) {
 		answer(w, page(call, s.of(call.FormValue("source_branch")), s.mergeRequest))
 	})
-	route("POST", "merge_requests", func(w http.ResponseWriter, call *http.Request) {
-		in := input(call)
-		r := &Request{Title: in["title"], Body: in["description"], Branch: in["source_branch"], Base: in["target_branch"]}
-		if in != nil && s.open(w, r) {
-			answer(w, s.mergeRequest(r))
-		}
+	mux.HandleFunc("GET /api/v4/projects/{path}", func(w http.ResponseWriter, call *http.Request) {
+		answer(w, object{"id": projectIDs[call.PathValue("path")]})
 	})
+	mux.HandleFunc("POST /api/v4/projects/{path}/merge_requests", s.createMergeRequest)
 	route("", "merge_requests/{n}", func(w http.ResponseWriter, call *http.Request) {
 		r, in := s.named(call), input(call)
 		r.Title, r.Body = cmp.Or(in["title"], r.Title), cmp.Or(in["description"], r.Body)
@@ -65,6 +63,24 @@ func (s *Site) gitlab() http.Handler {
 	return mux
 }
 
+var projectIDs = map[string]int{"me/shop": 1, "fork/shop": 2}
+
+func (s *Site) createMergeRequest(w http.ResponseWriter, call *http.Request) {
+	var in struct {
+		Title, Description string
+		Branch             string `json:"source_branch"`
+		Base               string `json:"target_branch"`
+		Target             int    `json:"target_project_id"`
+	}
+	_, owner := s.source()
+	from := call.PathValue("path")
+	if json.NewDecoder(call.Body).Decode(&in) != nil || from != owner+"/shop" || cmp.Or(in.Target, projectIDs[from]) != 1 {
+		http.NotFound(w, call)
+	} else if r := (&Request{Title: in.Title, Body: in.Description, Branch: in.Branch, Base: in.Base}); s.open(w, r) {
+		answer(w, s.mergeRequest(r))
+	}
+}
+
 func (s *Site) jobs(r *Request) []Check {
 	head := s.head(r)
 	return s.checks(func(c Check) bool { return c.Commit == head })
@@ -78,9 +94,11 @@ func status(checks ...Check) string {
 }
 
 func (s *Site) mergeRequest(r *Request) object {
+	_, owner := s.source()
 	form := object{
 		"iid": r.Number, "web_url": fmt.Sprintf(s.url, r.Number), "title": r.Title, "description": r.Body, "sha": s.head(r),
-		"state": r.State, "target_branch": r.Base, "project_id": 1, "source_project_id": 1, "head_pipeline": nil,
+		"state": r.State, "target_branch": r.Base, "project_id": 1, "source_project_id": projectIDs[owner+"/shop"],
+		"head_pipeline": nil, "has_conflicts": r.Conflicts,
 	}
 	if r.State == "open" {
 		form["state"] = "opened"

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"gate/e2e/gatetest"
@@ -17,6 +18,7 @@ import (
 // A Site has the repository me/shop, which is a user's origin.
 type Site struct {
 	Remote *gatetest.User // at work in the bare repository
+	Fork   *gatetest.User // likewise in fork/shop, if the user has one
 	url    string         // of a request, with %d for its number
 
 	mu       sync.Mutex
@@ -33,6 +35,7 @@ type Request struct {
 	State                     string // open, closed or merged
 	Checks                    []Check
 	Threads                   []*Thread
+	Conflicts                 bool
 
 	last string // its commit, once its branch is deleted
 }
@@ -67,6 +70,27 @@ func Bare(u *gatetest.User, address string) *Site {
 	u.Git("config", "remote.origin.receivepack", "env -u GATE_HOME git-receive-pack")
 	u.Git("update-ref", "refs/remotes/origin/main", "main")
 	return &Site{Remote: u.In(bare)}
+}
+
+// AddFork gives the user a fork, from which all requests must then come, and takes away their right to push to origin.
+func (s *Site) AddFork(u *gatetest.User) {
+	s.Fork = u.In(filepath.Join(u.Folder, "fork.git"))
+	origin := u.Git("config", "remote.origin.url")
+	fork := strings.Replace(origin, "/me/", "/fork/", 1)
+	u.Git("clone", "-q", "--bare", s.Remote.Repo, s.Fork.Repo)
+	u.Git("remote", "add", "mine", fork)
+	u.Git("config", "remote.pushDefault", "mine")
+	u.Git("config", "url."+s.Fork.Repo+".insteadOf", fork)
+	u.Git("config", "url."+s.Remote.Repo+".insteadOf", origin)
+	u.Git("config", "remote.origin.pushurl", "DISABLED")
+}
+
+// source returns the repository that has the requests' branches, and its owner.
+func (s *Site) source() (*gatetest.User, string) {
+	if s.Fork != nil {
+		return s.Fork, "fork"
+	}
+	return s.Remote, "me"
 }
 
 // Any is GitHub where gh is installed, and else a site without an API.
@@ -180,7 +204,8 @@ func (s *Site) head(r *Request) string {
 	if r.last != "" {
 		return r.last
 	}
-	return s.Remote.Git("rev-parse", r.Branch)
+	source, _ := s.source()
+	return source.Git("rev-parse", r.Branch)
 }
 
 // open makes a request, unless its branch has one that is open.

@@ -51,6 +51,7 @@ var noticeKinds = map[string]struct{ kind, title string }{
 	"pull.check.failed": {"pull_request", "A check of a pull request has failed"},
 	"pull.commented":    {"pull_request", "A pull request has a new comment"},
 	"pull.commits":      {"pull_request", "Somebody has pushed to a plan's branch"},
+	"pull.conflicts":    {"pull_request", "A pull request conflicts with its base"},
 	"pull.closed":       {"pull_request", "A pull request was closed"},
 	"pull.merged":       {"merged_plan", "A pull request is merged"},
 }

@@ -4,6 +4,7 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -17,8 +18,8 @@ import (
 // A Site has a repository's pull requests.
 type Site interface {
 	// Find returns the latest request of a branch, preferably an open one. It has no Number if there is none.
-	Find(ctx context.Context, branch string) (pull.Request, error)
-	Create(ctx context.Context, branch string, text pull.Text) (pull.Request, error)
+	Find(ctx context.Context, branch Branch) (pull.Request, error)
+	Create(ctx context.Context, branch Branch, text pull.Text) (pull.Request, error)
 	// Edit replaces the parts of a request's text that are not empty.
 	Edit(ctx context.Context, number int, text pull.Text) error
 	// Read returns a request, with its checks and threads while it is open.
@@ -33,6 +34,12 @@ const gitlabRequests = "/merge_requests/"
 
 // An Address is that of a git remote.
 type Address string
+
+// A Branch is what a request asks to merge.
+type Branch struct {
+	Name string
+	Fork Address // the repository that has it, if that is not the request's own
+}
 
 // scpLike is git's short form of an SSH address, user@host:path.
 var scpLike = regexp.MustCompile(`^(?:[^@/]+@)?([^:/]{2,}):([^/].*)$`)
@@ -78,28 +85,46 @@ func (a Address) web() *url.URL {
 	return web
 }
 
-func (a Address) hostHas(word string) bool {
-	web := a.web()
-	return web != nil && strings.Contains(strings.ToLower(web.Host), word)
+// MayBeForkOf reports whether two repositories differ, and are on one site or both on a disk.
+func (a Address) MayBeForkOf(b Address) bool {
+	if a.web() == nil {
+		return b.web() == nil && a != b
+	}
+	return strings.EqualFold(a.host(), b.host()) && !strings.EqualFold(a.path(), b.path())
 }
 
+func (a Address) host() string { return cmp.Or(a.web(), &url.URL{}).Hostname() }
+
+// path reads "me/shop".
+func (a Address) path() string { return strings.Trim(cmp.Or(a.web(), &url.URL{}).Path, "/") }
+
+// head names a branch as GitHub does.
+func (b Branch) head() string {
+	if owner, _, _ := strings.Cut(b.Fork.path(), "/"); owner != "" {
+		return owner + ":" + b.Name
+	}
+	return b.Name
+}
+
+func (a Address) hostHas(word string) bool { return strings.Contains(strings.ToLower(a.host()), word) }
+
 // Link returns the page on which a person opens a branch's request, or "" if the remote has none.
-func (a Address) Link(branch string, text pull.Text) string {
-	web := a.web()
+func (a Address) Link(branch Branch, text pull.Text) string {
+	web := cmp.Or(branch.Fork, a).web()
 	switch {
-	case web == nil:
+	case web == nil || a.web() == nil:
 		return ""
 	case a.hostHas("gitlab"):
 		web = web.JoinPath("-", "merge_requests", "new")
 		web.RawQuery = url.Values{
-			"merge_request[source_branch]": {branch},
+			"merge_request[source_branch]": {branch.Name},
 			"merge_request[target_branch]": {text.Base}, "merge_request[title]": {text.Title},
 		}.Encode()
 	case a.hostHas("bitbucket"):
 		web = web.JoinPath("pull-requests", "new")
-		web.RawQuery = url.Values{"source": {branch}, "dest": {text.Base}}.Encode()
+		web.RawQuery = url.Values{"source": {branch.Name}, "dest": {text.Base}}.Encode()
 	default: // GitHub, Gitea and Forgejo
-		web = web.JoinPath("compare", text.Base+"..."+branch)
+		web = a.web().JoinPath("compare", text.Base+"..."+branch.head())
 		web.RawQuery = url.Values{"expand": {"1"}, "title": {text.Title}}.Encode()
 	}
 	return web.String()
@@ -127,12 +152,11 @@ func (a Address) Programs(request string) (installed []string) {
 
 // Site returns the site as one of its Programs reaches it, in an environment that has the user's logins.
 func (a Address) Site(program, dir string, env []string) Site {
-	web := a.web()
-	c, path := client{program, web.Hostname(), dir, env}, strings.Trim(web.Path, "/")
+	c := client{program, a.host(), dir, env}
 	if program == "glab" {
-		return gitlab{c, "projects/" + url.PathEscape(path)}
+		return gitlab{c, gitlabProject(a)}
 	}
-	owner, name, _ := strings.Cut(path, "/")
+	owner, name, _ := strings.Cut(a.path(), "/")
 	return github{c, owner, name}
 }
 

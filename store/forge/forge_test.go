@@ -23,7 +23,7 @@ func TestARemoteLeadsToItsSite(t *testing.T) {
 		"https://me:secret@git.example/me/shop/":   "https://git.example/me/shop/compare/main...tax",
 		"/srv/shop.git":                            "",
 	} {
-		link := Locate(t.Context(), remote).Link("tax", pull.Text{Base: "main"})
+		link := Locate(t.Context(), remote).Link(Branch{Name: "tax"}, pull.Text{Base: "main"})
 		if got, _, _ := strings.Cut(link, "?"); got != want {
 			t.Errorf("%s leads to %q, want %q", remote, got, want)
 		}

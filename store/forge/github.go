@@ -26,6 +26,7 @@ type githubRequest struct {
 	Title, Body, State string
 	URL                string `json:"html_url"`
 	MergedAt           string `json:"merged_at"`
+	Mergeable          string `json:"mergeable_state"`
 	Head, Base         struct{ Ref, SHA string }
 }
 
@@ -39,26 +40,30 @@ func (r githubRequest) request() pull.Request {
 	} else if r.State == "closed" {
 		request.State = pull.Closed
 	}
+	request.Conflicts = request.State == pull.Open && r.Mergeable == "dirty"
 	return request
 }
 
-func (g github) Find(ctx context.Context, branch string) (pull.Request, error) {
-	query := url.Values{"head": {g.owner + ":" + branch}, "state": {"all"}}
+func (g github) Find(ctx context.Context, branch Branch) (pull.Request, error) {
+	query := url.Values{"head": {branch.head()}, "state": {"all"}}
+	if branch.Fork == "" {
+		query.Set("head", g.owner+":"+branch.Name)
+	}
 	found, err := get[[]githubRequest](ctx, g.client, g.path("pulls?%s", query.Encode()))
 	var requests []pull.Request
 	for _, r := range found {
-		if r.Head.Ref == branch { // GitHub ignores a filter whose owner it does not know, as after a transfer
+		if r.Head.Ref == branch.Name { // GitHub ignores a filter whose owner it does not know, as after a transfer
 			requests = append(requests, r.request())
 		}
 	}
 	return latest(requests), err
 }
 
-func (g github) Create(ctx context.Context, branch string, text pull.Text) (pull.Request, error) {
+func (g github) Create(ctx context.Context, branch Branch, text pull.Text) (pull.Request, error) {
 	created, err := send[githubRequest](ctx, g.client, "POST", g.path("pulls"), struct {
 		pull.Text
 		Head string `json:"head"`
-	}{text, branch})
+	}{text, branch.head()})
 	return created.request(), err
 }
 

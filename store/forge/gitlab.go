@@ -16,6 +16,13 @@ type gitlab struct {
 	project string // its path in the API
 }
 
+func gitlabProject(a Address) string { return "projects/" + url.PathEscape(a.path()) }
+
+func (g gitlab) idOf(ctx context.Context, project string) (int64, error) {
+	found, err := get[struct{ ID int64 }](ctx, g.client, project)
+	return found.ID, err
+}
+
 func (g gitlab) path(number int) string {
 	return fmt.Sprintf("%s/merge_requests/%d", g.project, number)
 }
@@ -33,6 +40,7 @@ type gitlabRequest struct {
 	URL        string    `json:"web_url"`
 	Project    int64     `json:"project_id"`
 	Source     int64     `json:"source_project_id"`
+	Conflicts  bool      `json:"has_conflicts"`
 	Pipeline   gitlabJob `json:"head_pipeline"`
 }
 
@@ -41,33 +49,50 @@ type gitlabJob struct {
 	ID           int64
 	Name, Status string
 	URL          string `json:"web_url"`
+	Project      int64  `json:"project_id"` // of a pipeline
 	MayFail      bool   `json:"allow_failure"`
 }
 
 func (r gitlabRequest) request() pull.Request {
 	states := map[string]pull.State{"merged": pull.Merged, "closed": pull.Closed}
+	state := cmp.Or(states[r.State], pull.Open)
 	return pull.Request{
-		Number: r.IID, URL: r.URL, State: cmp.Or(states[r.State], pull.Open), Head: r.SHA, Text: pull.Text(r.gitlabText),
+		Number: r.IID, URL: r.URL, State: state, Head: r.SHA, Text: pull.Text(r.gitlabText),
+		Conflicts: state == pull.Open && r.Conflicts,
 	}
 }
 
-func (g gitlab) Find(ctx context.Context, branch string) (pull.Request, error) {
-	query := url.Values{"source_branch": {branch}, "state": {"all"}}
+func (g gitlab) Find(ctx context.Context, branch Branch) (_ pull.Request, err error) {
+	var fork int64
+	if branch.Fork != "" {
+		if fork, err = g.idOf(ctx, gitlabProject(branch.Fork)); err != nil {
+			return pull.Request{}, err
+		}
+	}
+	query := url.Values{"source_branch": {branch.Name}, "state": {"all"}}
 	found, err := get[[]gitlabRequest](ctx, g.client, g.project+"/merge_requests?"+query.Encode())
 	var requests []pull.Request
 	for _, r := range found {
-		if r.Source == r.Project { // anybody's fork may have a branch of that name
+		if r.Source == cmp.Or(fork, r.Project) { // anybody's fork may have a branch of that name
 			requests = append(requests, r.request())
 		}
 	}
 	return latest(requests), err
 }
 
-func (g gitlab) Create(ctx context.Context, branch string, text pull.Text) (pull.Request, error) {
-	created, err := send[gitlabRequest](ctx, g.client, "POST", g.project+"/merge_requests", struct {
+func (g gitlab) Create(ctx context.Context, branch Branch, text pull.Text) (_ pull.Request, err error) {
+	source, target := g.project, int64(0)
+	if branch.Fork != "" {
+		source = gitlabProject(branch.Fork)
+		if target, err = g.idOf(ctx, g.project); err != nil {
+			return pull.Request{}, err
+		}
+	}
+	created, err := send[gitlabRequest](ctx, g.client, "POST", source+"/merge_requests", struct {
 		gitlabText
 		Source string `json:"source_branch"`
-	}{gitlabText(text), branch})
+		Target int64  `json:"target_project_id,omitempty"`
+	}{gitlabText(text), branch.Name, target})
 	return created.request(), err
 }
 
@@ -83,7 +108,11 @@ func (g gitlab) Read(ctx context.Context, number int) (pull.Request, error) {
 		return request, err
 	}
 	r := &reading{client: g.client}
-	request.Checks, request.Threads = g.checks(ctx, r, found.Pipeline), g.threads(ctx, r, &request)
+	request.Threads = g.threads(ctx, r, &request)
+	if at := found.Pipeline.Project; at != 0 && at != found.Project {
+		g.project = fmt.Sprint("projects/", at) // a fork runs its own pipelines
+	}
+	request.Checks = g.checks(ctx, r, found.Pipeline)
 	request.Truncated = r.truncated
 	return request, r.err
 }

@@ -38,13 +38,30 @@ func (r Repo) RemoteFor(ctx context.Context, base string) (remote, baseThere str
 	return remote, cmp.Or(baseThere, base), err
 }
 
-// RemoteAddress returns a remote's address as the user wrote it, which names its site.
-func (r Repo) RemoteAddress(ctx context.Context, remote string) (string, error) {
-	address, err := r.line(ctx, "config", "remote."+remote+".url")
-	if exitCode(err) == 1 {
-		return "", fault.New(fault.NotFound, "the repository no longer has the remote %q; add it with `git remote add`", remote)
+// PushRemote returns the remote to which the user has set pushes from base to go, as to a fork, or "".
+func (r Repo) PushRemote(ctx context.Context, base string) (string, error) {
+	names, err := r.line(ctx, "remote")
+	for _, setting := range []string{"branch." + base + ".pushRemote", "remote.pushDefault"} {
+		if name, _ := r.line(ctx, "config", setting); slices.Contains(strings.Fields(names), name) { // it may be unset
+			return name, err
+		}
 	}
-	return address, err
+	return "", err
+}
+
+// RemoteAddress returns the address that names a remote's site. That is the one which the user wrote, since
+// insteadOf may lead to a mirror, unless they wrote a shorthand such as gh:me/shop.
+func (r Repo) RemoteAddress(ctx context.Context, remote string) (string, error) {
+	addresses, err := r.names(ctx, "config", "-z", "--get-all", "remote."+remote+".url")
+	if len(addresses) == 0 && (err == nil || exitCode(err) == 1) {
+		return "", fault.New(fault.NotFound, "the repository no longer has the remote %q; add it with `git remote add`", remote)
+	} else if err != nil {
+		return "", err
+	}
+	if host, path, _ := strings.Cut(addresses[0], ":"); !strings.ContainsAny(host, ".@") && !strings.HasPrefix(path, "//") {
+		return r.line(ctx, "remote", "get-url", "--", remote)
+	}
+	return addresses[0], nil
 }
 
 // A Remote is one of the user's, which is reached in an environment that has their logins.
@@ -52,6 +69,8 @@ type Remote struct {
 	Repo Repo
 	Name string
 	Env  []string
+	// Upstream marks one that takes no pushes, and whose address for them may be made up.
+	Upstream bool
 }
 
 func (r Remote) run(ctx context.Context, cmd *exec.Cmd) ([]byte, error) {
@@ -67,23 +86,36 @@ func (r Remote) Push(ctx context.Context, branch, commit, before string) error {
 	return err
 }
 
-// Copy fetches refs from where pushes go, each into the ref of Gate's own that copies gives for it.
-// It returns the commit of each that exists there. The user's remote-tracking branches stay as they are.
-func (r Remote) Copy(ctx context.Context, copies map[string]string) (map[string]string, error) {
+// source is the name under which a Remote is read.
+const source = "gate-source"
+
+// read runs a command that reads source. That is where pushes go, unless the remote takes none.
+func (r Remote) read(ctx context.Context, args ...string) ([]byte, error) {
 	url, err := r.Repo.RemoteURL(ctx, r.Name)
+	if r.Upstream {
+		url, err = r.Repo.line(ctx, "remote", "get-url", "--", r.Name)
+	}
 	if err != nil {
 		return nil, err
 	}
 	// The address may have a password, so it stays out of the command line.
-	const source = "gate-push-url"
-	r.Env = append(slices.Clip(r.Env), "GATE_PUSH_URL="+url)
-	transfer := func(args ...string) ([]byte, error) {
-		cmd := durably(withoutHooks(r.Repo.command(ctx, args...)))
-		cmd.Args = slices.Insert(cmd.Args, 1, "--config-env=remote."+source+".url=GATE_PUSH_URL")
-		return r.run(ctx, cmd)
-	}
+	r.Env = append(slices.Clip(r.Env), "GATE_SOURCE_URL="+url)
+	cmd := durably(withoutHooks(r.Repo.command(ctx, args...)))
+	cmd.Args = slices.Insert(cmd.Args, 1, "--config-env=remote."+source+".url=GATE_SOURCE_URL")
+	return r.run(ctx, cmd)
+}
+
+// Tips lists the commits of the remote's branches, which need not exist here.
+func (r Remote) Tips(ctx context.Context) ([]string, error) {
+	out, err := r.read(ctx, "ls-remote", "--heads", "--", source)
+	return slices.Collect(maps.Values(parseRefs(out, heads))), err
+}
+
+// Copy fetches refs, each into the ref of Gate's own that copies gives for it.
+// It returns the commit of each that exists there. The user's remote-tracking branches stay as they are.
+func (r Remote) Copy(ctx context.Context, copies map[string]string) (map[string]string, error) {
 	wanted := slices.Sorted(maps.Keys(copies))
-	out, err := transfer(append([]string{"ls-remote", "--refs", "--", source}, wanted...)...)
+	out, err := r.read(ctx, append([]string{"ls-remote", "--refs", "--", source}, wanted...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +129,7 @@ func (r Remote) Copy(ctx context.Context, copies map[string]string) (map[string]
 		}
 	}
 	if err == nil && len(changed) > 0 {
-		if _, err := transfer(fetchArgs(source, changed...)...); err != nil {
+		if _, err := r.read(ctx, fetchArgs(source, changed...)...); err != nil {
 			return nil, err
 		}
 		here, err = r.Repo.Refs(ctx, CopyRefs) // one may have moved again meanwhile

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -35,6 +36,7 @@ type follower struct {
 	*Status
 	env     []string // of one of the project's clients, which has the user's logins
 	address forge.Address
+	source  forge.Branch
 	fetched bool
 }
 
@@ -97,8 +99,12 @@ func (f *follower) locate(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	address, err := f.p.Repo.RemoteAddress(ctx, f.Pull.Remote)
-	f.address = forge.Locate(ctx, address)
+	if f.source.Name = f.Record.Name; f.Pull.Fork != "" {
+		if f.source.Fork, err = f.addressOf(ctx, f.Pull.Fork); err != nil {
+			return err
+		}
+	}
+	f.address, err = f.addressOf(ctx, f.Pull.Remote)
 	return err
 }
 
@@ -190,7 +196,7 @@ func (f *follower) atSite(do func(forge.Site) error) (first error) {
 func (f *follower) read(ctx context.Context, site forge.Site) (err error) {
 	request := f.Pull.Request
 	if request.Number == 0 || request.State != pull.Open {
-		if request, err = site.Find(ctx, f.Record.Name); err != nil || request.Number == 0 {
+		if request, err = site.Find(ctx, f.source); err != nil || request.Number == 0 {
 			return err
 		}
 	}
@@ -239,8 +245,8 @@ func (f *follower) codeOf(ctx context.Context, thread pull.Thread) string {
 	return pull.LastLines(strings.Join(lines[:thread.Line], "\n"))
 }
 
-func (f *follower) remote() git.Remote {
-	return git.Remote{Repo: f.p.Repo, Name: f.Pull.Remote, Env: f.env}
+func (f *follower) remote(name string) git.Remote {
+	return git.Remote{Repo: f.p.Repo, Name: name, Env: f.env, Upstream: name != f.Pull.PushRemote()}
 }
 
 // copy names the ref under which Gate keeps one of the remote's.
@@ -255,14 +261,19 @@ func (f *follower) hasCopies(ctx context.Context) bool {
 // fetch records where the remote's branches are, and whether its base has the work.
 func (f *follower) fetch(ctx context.Context) error {
 	head, base, kept := "refs/heads/"+f.Record.Name, "refs/heads/"+f.Pull.Base, ""
-	copies := map[string]string{head: f.copy("head"), base: f.copy("base")}
+	copies := map[string]map[string]string{f.Pull.Remote: {}, f.Pull.PushRemote(): {}} // by remote
+	copies[f.Pull.PushRemote()][head], copies[f.Pull.Remote][base] = f.copy("head"), f.copy("base")
 	if request := f.Pull.Request; request.State == pull.Merged {
 		kept = forge.HeadRef(request)
-		copies[kept] = f.copy("request")
+		copies[f.Pull.Remote][kept] = f.copy("request")
 	}
-	there, err := f.remote().Copy(ctx, copies)
-	if err != nil {
-		return err
+	there := map[string]string{}
+	for name, refs := range copies {
+		copied, err := f.remote(name).Copy(ctx, refs)
+		if err != nil {
+			return err
+		}
+		maps.Copy(there, copied)
 	}
 	tracking, err := f.p.Repo.FindBranch(ctx, f.Pull.Remote+"/"+f.Pull.Base)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"gate/domain/fault"
 	"gate/domain/pull"
 	"gate/domain/run"
+	"gate/domain/script"
 	"gate/store/forge"
 	"gate/store/git"
 	"gate/store/state"
@@ -39,8 +40,6 @@ type Publication struct {
 
 	// CommitList is what the remote's base lacks. If that is not known, it is what the remote has on no branch.
 	CommitList
-	// Replaces says that the remote's branch has commits which the push takes away.
-	Replaces bool
 	// Squashable says that the branch has several commits, and has never been pushed.
 	Squashable bool
 }
@@ -55,16 +54,16 @@ func (s *Status) Publication(ctx context.Context, summary run.Summary) (pub Publ
 		return pub, nil
 	}
 	repo := s.p.Repo
-	if pub.Remote, pub.Base, err = repo.RemoteFor(ctx, s.Base); err != nil || pub.Remote == "" {
+	if pub.Target, err = s.target(ctx); err != nil || pub.Remote == "" {
 		return pub, err
 	}
-	address, addressErr := repo.RemoteAddress(ctx, pub.Remote)
+	address, addressErr := s.addressOf(ctx, pub.Remote)
 	base, baseErr := repo.FindBranch(ctx, pub.Remote+"/"+pub.Base)
-	head, headErr := repo.FindBranch(ctx, pub.Remote+"/"+s.Record.Name)
+	head, headErr := repo.FindBranch(ctx, pub.PushRemote()+"/"+s.Record.Name)
 	if err := errors.Join(addressErr, baseErr, headErr); err != nil {
 		return pub, err
 	}
-	pub.Address, pub.Squashable = forge.Locate(ctx, address), pub.Squashable && head.Tip == ""
+	pub.Address, pub.Squashable = address, pub.Squashable && head.Tip == ""
 	pub.Programs = pub.Address.Programs(s.Pull.Request.URL)
 	pub.Commit, pub.Since = s.Commit, base.Tip
 	if tips := s.Pull.Tips; s.Pull.Target == pub.Target && tips != (pull.Tips{}) && tips.Tracking == base.Tip {
@@ -72,15 +71,42 @@ func (s *Status) Publication(ctx context.Context, summary run.Summary) (pub Publ
 	}
 	pub.Text = s.RequestText(ctx, summary)
 	pub.Text.Base = pub.Base
-	if there := s.Pull.Tips.Head; there != "" {
-		lacking, err := repo.Lacking(ctx, s.Commit, []string{there})
-		if err != nil {
-			return pub, err
-		}
-		pub.Replaces = len(lacking) > 0
+	if pub.Replaces, err = s.replaced(ctx); err != nil {
+		return pub, err
 	}
 	pub.CommitList, err = s.listCommits(ctx, s.Commit, "--not", cmp.Or(pub.Since, "--remotes="+pub.Remote))
 	return pub, err
+}
+
+// target says where the branch goes. A remote for pushes counts only if a request can come from it.
+func (s *Status) target(ctx context.Context) (t pull.Target, err error) {
+	if t.Remote, t.Base, err = s.p.Repo.RemoteFor(ctx, s.Base); err != nil || t.Remote == "" {
+		return t, err
+	}
+	fork, err := s.p.Repo.PushRemote(ctx, s.Base)
+	if err != nil || fork == "" {
+		return t, err
+	}
+	into, intoErr := s.addressOf(ctx, t.Remote)
+	from, fromErr := s.addressOf(ctx, fork)
+	if from.MayBeForkOf(into) {
+		t.Fork = fork
+	}
+	return t, errors.Join(intoErr, fromErr)
+}
+
+func (s *Status) addressOf(ctx context.Context, remote string) (forge.Address, error) {
+	address, err := s.p.Repo.RemoteAddress(ctx, remote)
+	return forge.Locate(ctx, address), err
+}
+
+// replaced returns the tip of the remote's branch if a push would take it away, or "".
+func (s *Status) replaced(ctx context.Context) (string, error) {
+	if s.Pull.Tips.Head == "" {
+		return "", nil
+	}
+	lacking, err := s.p.Repo.Lacking(ctx, s.Commit, []string{s.Pull.Tips.Head})
+	return append(lacking, "")[0], err
 }
 
 // Publish pushes the checked commit as the plan's branch, and opens its pull request or brings that up to date.
@@ -97,9 +123,8 @@ func (f *follower) push(ctx context.Context, order pull.Order) error {
 		return err
 	}
 	head, taken := f.Pull.Tips.Head, f.Record.Taken
-	known := head == "" || head == f.Pull.Pushed || head == taken
 	arrived := head == order.Commit
-	if !arrived && !known {
+	if !arrived && f.Theirs != "" {
 		// Others may have gone on from it since it was pushed.
 		lacking, err := f.p.Repo.Lacking(ctx, head, []string{order.Commit})
 		if err != nil {
@@ -108,13 +133,13 @@ func (f *follower) push(ctx context.Context, order pull.Order) error {
 		arrived = len(lacking) == 0
 	}
 	if !arrived {
-		if err := f.requireAsShown(ctx, order, known); err != nil {
+		if err := f.requireAsShown(ctx, order); err != nil {
 			return err
 		}
 		if err := f.p.Scanner(f.env).RequirePushable(ctx, order.Commit); err != nil {
 			return err
 		}
-		if err := f.remote().Push(ctx, f.Record.Name, order.Commit, head); err != nil {
+		if err := f.remote(f.Pull.PushRemote()).Push(ctx, f.Record.Name, order.Commit, head); err != nil {
 			// The push of a process that has died may have come first.
 			if f.fetch(ctx) != nil || f.Pull.Tips.Head != order.Commit {
 				return err
@@ -128,7 +153,7 @@ func (f *follower) push(ctx context.Context, order pull.Order) error {
 				return err
 			}
 		}
-		return engine.SetPushed(tx, f.Record.Name, f.address.Link(f.Record.Name, order.Text), taken)
+		return engine.SetPushed(tx, f.Record.Name, f.address.Link(f.source, order.Text), taken)
 	})
 	if err != nil {
 		return err
@@ -137,25 +162,30 @@ func (f *follower) push(ctx context.Context, order pull.Order) error {
 }
 
 // requireAsShown fails with CONFLICT if a push would publish or replace a commit that the human was not shown.
-// Known says that the remote's branch has nothing but what Gate has pushed or taken in.
-func (f *follower) requireAsShown(ctx context.Context, order pull.Order, known bool) error {
-	repo, tips := f.p.Repo, f.Pull.Tips
+func (f *follower) requireAsShown(ctx context.Context, order pull.Order) error {
+	replaced, err := f.replaced(ctx)
 	switch {
+	case err != nil:
+		return err
 	case f.Commit != order.Commit:
 		return fault.New(fault.Conflict, "the plan's branch has moved, so nothing was pushed; look at it again")
-	case !known && f.Theirs != "":
+	case f.Theirs != "":
 		return fault.New(fault.Conflict,
-			"somebody has pushed to the branch on %s, so nothing was pushed; take their commits first", f.Pull.Remote)
+			"somebody has pushed to the branch on %s, so nothing was pushed; take their commits first", f.Pull.PushRemote())
+	case replaced != "" && replaced != order.Replaces:
+		return fault.New(fault.Conflict,
+			"the branch on %s has commits that this would replace, so nothing was pushed; look at it again",
+			f.Pull.PushRemote())
 	case order.Since == "":
-		return nil
+		return f.requireTracked(ctx)
 	}
-	shared, err := repo.ForkPoint(ctx, order.Since, order.Commit)
+	shared, err := f.p.Repo.ForkPoint(ctx, order.Since, order.Commit)
 	if err != nil {
 		return err
 	}
 	kept := false
-	if tips.Base != "" {
-		if kept, err = repo.Contains(ctx, tips.Base, shared); err != nil {
+	if base := f.Pull.Tips.Base; base != "" {
+		if kept, err = f.p.Repo.Contains(ctx, base, shared); err != nil {
 			return err
 		}
 	}
@@ -166,14 +196,30 @@ func (f *follower) requireAsShown(ctx context.Context, order pull.Order, known b
 	return nil
 }
 
+// requireTracked requires the remote still to have the commits that its tracking branches kept off the list.
+func (f *follower) requireTracked(ctx context.Context) error {
+	there, err := f.remote(f.Pull.Remote).Tips(ctx)
+	if err != nil {
+		return err
+	}
+	lacking := append([]string{f.Commit, "--not"}, there...)
+	all, allErr := f.listCommits(ctx, lacking...)
+	listed, listedErr := f.listCommits(ctx, append(lacking, "--remotes="+f.Pull.Remote)...)
+	if err := errors.Join(allErr, listedErr); err != nil || all.Total == listed.Total {
+		return err
+	}
+	return fault.New(fault.Conflict, "%s has changed, and may lack commits that were not listed, so nothing was pushed; "+
+		"run `git fetch --prune %s`, and look at the list again", f.Pull.Remote, script.Quote(f.Pull.Remote))
+}
+
 // open opens the branch's request, or brings up to date the one that it has.
 func (f *follower) open(ctx context.Context, site forge.Site, text pull.Text) error {
-	request, err := site.Find(ctx, f.Record.Name)
+	request, err := site.Find(ctx, f.source)
 	if err != nil {
 		return err
 	}
 	if request.State != pull.Open {
-		request, err = site.Create(ctx, f.Record.Name, text)
+		request, err = site.Create(ctx, f.source, text)
 	} else if edit := request.Text.Edit(f.Pull.Written, text); edit != (pull.Text{}) {
 		err = site.Edit(ctx, request.Number, edit)
 	}

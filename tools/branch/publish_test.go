@@ -21,6 +21,8 @@ import (
 	"gate/tools/jobs/jobstest"
 )
 
+var sites = map[string]func(*gatetest.User) *mocksite.Site{"GitHub": mocksite.GitHub, "GitLab": mocksite.GitLab}
+
 // withoutAPI is a site for which there is no program.
 func withoutAPI(r *jobstest.Rig) *mocksite.Site {
 	return mocksite.Bare(r.User, "https://me:hunter2@bitbucket.example/me/shop.git")
@@ -89,6 +91,81 @@ func TestOnlyCommitsThatWereListedArePushed(t *testing.T) {
 	later(r, plan, nothing)
 	if merged := r.Delivers(plan, run.DeliveryMerged); !merged.Pull.NextLook.IsZero() || r.Git("for-each-ref", "refs/gate/pulls") != "" {
 		t.Errorf("it is still followed: %+v", merged.Pull)
+	}
+}
+
+func TestAStaleTrackingBranchHidesNoCommit(t *testing.T) {
+	r := jobstest.New(t, "")
+	site := withoutAPI(r)
+	r.Git("switch", "-qc", "never-pushed")
+	r.Git("update-ref", "refs/remotes/origin/deleted", r.Commit(files{"private": "1\n"}))
+	plan := oneStep(r)
+	contains(t, r.Fails(push(r, plan), fault.Conflict), "git fetch --prune origin")
+	if site.Remote.Git("branch", "--list", "gate*") != "" {
+		t.Error("it was pushed")
+	}
+	r.Git("update-ref", "-d", "refs/remotes/origin/deleted")
+	if total := r.ReviewPlan(plan.ID).Publication.Total; total != 2 {
+		t.Errorf("%d commits are listed", total)
+	}
+	r.Check(push(r, plan))
+	site.Remote.Adds(plan.Branch, "a", "private")
+}
+
+func TestWhatTheUserHasPushedAndTakenOutStaysOut(t *testing.T) {
+	r := jobstest.New(t, "")
+	site, plan := withoutAPI(r), oneStep(r)
+	r.Check(push(r, plan))
+	pushAndTakeOut := func(kept string) {
+		r.Git("switch", "-q", plan.Branch)
+		withJunk := r.Commit(files{"junk": "1\n", kept: "1\n"})
+		git(r, "rm -q junk", "commit -q --amend --no-edit", "switch -q main")
+		r.Delivers(plan, run.DeliveryReady)
+		r.Git("push", "-q", "origin", withJunk+":"+plan.Branch) // after Gate's last look
+	}
+	pushAndTakeOut("b")
+	contains(t, r.Fails(push(r, plan), fault.Conflict), "would replace")
+	waits(r, board.PullRequest)
+	r.Check(push(r, plan))
+	site.Remote.Adds(plan.Branch, "a", "b")
+
+	pushAndTakeOut("c")
+	site.Push(plan.Branch, files{"suggested": "1\n"})
+	take(r, plan)
+	r.Delivers(plan, run.DeliveryReady)
+	r.Check(push(r, plan))
+	site.Remote.Adds(plan.Branch, "a", "b", "c", "suggested")
+
+	site.Remote.Git("branch", "-f", plan.Branch, plan.Branch+"^")
+	if !look(r, plan).PullRequest.Unpushed {
+		t.Error("the remote has lost a commit, and is said to have the branch")
+	}
+}
+
+func TestARequestComesFromTheUsersFork(t *testing.T) {
+	for name, at := range sites {
+		t.Run(name, func(t *testing.T) {
+			r := jobstest.New(t, "")
+			site, plan := at(r.User), oneStep(r)
+			site.AddFork(r.User)
+			r.Check(push(r, plan))
+			r.Check(push(r, plan))
+			site.Fork.Adds(plan.Branch, "a")
+			if shown := r.Status(plan).Pull; len(site.Requests(plan.Branch)) != 1 || shown.Problem+shown.Unseen != "" {
+				t.Fatalf("the request is %+v", shown)
+			}
+			site.Remote.Git("fetch", "-q", site.Fork.Repo, plan.Branch+":"+plan.Branch)
+			site.Squash(plan.Branch)
+			contains(t, look(r, plan).Delivery.Reason, "main on origin has its work")
+		})
+	}
+}
+
+func TestAShorthandLeadsToItsSite(t *testing.T) {
+	r := jobstest.New(t, "")
+	git(r, "remote add origin gh:me/shop", "config url.https://github.example/.insteadOf gh:")
+	if address, err := r.Project().Repo.RemoteAddress(t.Context(), "origin"); address != "https://github.example/me/shop" {
+		t.Error(address, err)
 	}
 }
 
@@ -196,14 +273,14 @@ func TestAPlanBecomesOneCommitThatSaysWhatWasDone(t *testing.T) {
 }
 
 func TestALookCopesWithItsSite(t *testing.T) {
-	for name, at := range map[string]func(*gatetest.User) *mocksite.Site{"GitHub": mocksite.GitHub, "GitLab": mocksite.GitLab} {
+	for name, at := range sites {
 		t.Run(name, func(t *testing.T) {
 			r := jobstest.New(t, "")
 			site, plan := at(r.User), oneStep(r)
 			r.Check(push(r, plan))
 			head := r.Status(plan).Commit
 			site.Change(plan.Branch, func(request *mocksite.Request) {
-				request.Body = "Edited by a person."
+				request.Body, request.Conflicts = "Edited by a person.", true
 				for id := 1000; id < 1100; id++ {
 					request.Checks = append(request.Checks, mocksite.Check{ID: id, Name: "fine", Commit: head})
 					request.Threads = append(request.Threads, &mocksite.Thread{
@@ -219,6 +296,7 @@ func TestALookCopesWithItsSite(t *testing.T) {
 				t.Fatalf("these wait: %+v, and %s", items, seen.PullRequest.Unseen)
 			}
 			contains(t, items[0].Check.Log+items[1].Thread.Comments[0].Body, "the cause", "second page<U+202E>")
+			contains(t, waits(r, board.PullRequest), "conflicts with main on origin")
 
 			site.Trouble(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 			if offline := look(r, plan).PullRequest; offline.Unseen == "" || len(offline.Waiting) != 2 {

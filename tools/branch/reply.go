@@ -88,7 +88,7 @@ func (s *Status) News() string {
 	if s.State == run.DeliveryMerged || s.State == run.DeliveryEnded {
 		return ""
 	}
-	request, pushed := s.Pull.Request, s.Commit == s.Pull.Pushed || s.Commit == s.Pull.Tips.Head
+	request := s.Pull.Request
 	checks, threads := pull.Count(s.Waiting())
 	var news []string
 	say := func(is bool, format string, args ...any) {
@@ -100,8 +100,9 @@ func (s *Status) News() string {
 	say(request.State == pull.Closed, "Its pull request was closed without being merged.")
 	say(request.State == pull.Merged && s.Checked(), "Its pull request is merged, but the base lacks some of its work.")
 	say(s.Theirs != "", "Somebody has pushed to its branch.")
+	say(request.Conflicts && !s.Unpushed(), "Its pull request conflicts with %s on %s.", s.Pull.Base, s.Pull.Remote)
 	say(checks > 0, "Failed checks of its pull request: %d.", checks)
 	say(threads > 0, "Open threads: %d.", threads)
-	say(request.State == pull.Open && s.Checked() && !pushed && s.Theirs == "", "It has work that is not pushed.")
+	say(request.State == pull.Open && s.Checked() && s.Unpushed() && s.Theirs == "", "It has work that is not pushed.")
 	return strings.Join(news, " ")
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"gate/domain/fault"
+	"gate/domain/pull"
 	"gate/domain/run"
 	"gate/domain/script"
 	"gate/store/state"
@@ -22,10 +23,36 @@ func (s *Status) findTheirs(ctx context.Context) error {
 		return nil
 	}
 	beyond, err := s.p.Repo.Beyond(ctx, s.Commit, []string{head})
-	if len(beyond) > 0 {
+	if err != nil || len(beyond) == 0 {
+		return err
+	}
+	// What the branch has once had, the user has pushed or pulled themselves, and rewritten since.
+	shared, err := s.p.Repo.LastShared(ctx, s.Record.Name, head)
+	if shared != head {
 		s.Theirs = head
 	}
 	return err
+}
+
+// Unpushed reports whether the remote lacks the branch as it is now.
+func (s *Status) Unpushed() bool {
+	if s.Theirs != "" || s.Pull.Tips == (pull.Tips{}) {
+		return s.Commit != "" && s.Commit != s.Pull.Pushed
+	}
+	return s.Commit != "" && s.Commit != s.Pull.Tips.Head
+}
+
+// lastShared returns the latest commit that both the branch and the remote's have been at, or "".
+func (s *Status) lastShared(ctx context.Context) (string, error) {
+	known := cmp.Or(s.Record.Taken, s.Pull.Pushed)
+	byHand, err := s.p.Repo.LastShared(ctx, s.Record.Name, s.Theirs)
+	if err != nil || byHand == "" || known == "" {
+		return cmp.Or(byHand, known), err
+	}
+	if later, err := s.p.Repo.Contains(ctx, byHand, known); !later {
+		return known, err
+	}
+	return byHand, nil
 }
 
 // TheirCommits lists what others have pushed, without any that they merged in from the base.
@@ -43,9 +70,12 @@ func isEmpty(s string) bool { return s == "" }
 //
 // That is a merge, unless either side has rewritten what the two shared: a merge would bring back what was taken out.
 // The other side's new commits are then put on top of the rewritten history.
-func (s *Status) TakeTheirs(ctx context.Context) (err error) {
+func (s *Status) TakeTheirs(ctx context.Context) error {
+	shared, err := s.lastShared(ctx)
+	if err != nil {
+		return err
+	}
 	ours, theirs := true, true // whether each still has that
-	shared := cmp.Or(s.Record.Taken, s.Pull.Pushed)
 	if shared != "" {
 		if ours, err = s.p.Repo.Contains(ctx, s.Commit, shared); err != nil {
 			return err

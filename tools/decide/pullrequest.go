@@ -29,11 +29,13 @@ type PullRequest struct {
 	Theirs  branch.CommitList // that others have pushed
 	Waiting []pull.Item
 	Replies []branch.Reply
+	// Unpushed says that the remote lacks the branch as it is now.
+	Unpushed bool
 }
 
 func (r *PlanReview) readPullRequest(ctx context.Context) error {
 	s, shown := r.status, &r.PullRequest
-	if shown.Record = s.Pull; !r.isOpen() {
+	if shown.Record, shown.Unpushed = s.Pull, s.Unpushed(); !r.isOpen() {
 		return nil
 	}
 	var theirsErr, repliesErr error

@@ -39,7 +39,7 @@ func OrderPush(tx *state.Tx, branch *run.Branch, to pull.Target, order pull.Orde
 	if err != nil {
 		return err
 	}
-	if !found || record.Remote != "" && record.Remote != to.Remote {
+	if !found || record.Remote != "" && (record.Remote != to.Remote || record.Fork != to.Fork) {
 		record = pull.Record{Branch: branch.Name, ProjectID: branch.ProjectID, PlanID: branch.PlanID}
 	}
 	record.Target, record.Order = to, &order
@@ -63,7 +63,7 @@ func SetPushed(tx *state.Tx, name, link, taken string) error {
 			return nil
 		}
 		record.Pushed = record.Order.Commit
-		return tx.Record(record.ProjectID, "plan.pushed", record.PlanID, record.Remote+" "+record.Pushed)
+		return tx.Record(record.ProjectID, "plan.pushed", record.PlanID, record.PushRemote()+" "+record.Pushed)
 	})
 }
 
@@ -121,6 +121,7 @@ func SetRequest(tx *state.Tx, name string, request pull.Request) error {
 		}{
 			{"pull.check.failed", checks > 0},
 			{"pull.commented", threads > 0},
+			{"pull.conflicts", request.Conflicts && !before.Request.Conflicts},
 			{"pull." + string(request.State), request.State != before.Request.State && request.State != pull.Open},
 		} {
 			if !news.is {
