@@ -60,12 +60,6 @@ func (v planView) HasRedCommits() bool {
 	})
 }
 
-// Unpushed reports whether the remote lacks the branch as it is now.
-func (v planView) Unpushed() bool {
-	tip := v.Delivery.Commit
-	return tip != "" && tip != v.PullRequest.Pushed && tip != v.PullRequest.Tips.Head
-}
-
 // MergedElsewhere reports whether the site has merged the request, and the plan is not merged for all that.
 func (v planView) MergedElsewhere() bool {
 	return v.PullRequest.Request.State == pull.Merged && v.Delivery.Checked()
