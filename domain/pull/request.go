@@ -48,6 +48,11 @@ type Request struct {
 	Truncated bool `json:"truncated,omitempty"`
 }
 
+// Fails reports whether one of its checks has failed.
+func (r *Request) Fails() bool {
+	return slices.ContainsFunc(r.Checks, func(c Check) bool { return c.State == Failed })
+}
+
 // A Text is what Gate writes of a request.
 type Text struct {
 	Title string `json:"title,omitempty"`

@@ -1,9 +1,13 @@
 package branch
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
 
 	"gate/domain/fault"
+	"gate/domain/pull"
 	"gate/domain/run"
 	"gate/domain/timeline"
 	"gate/store/state"
@@ -189,18 +193,38 @@ func PrepareFinal(ctx context.Context, p *project.Project, name, id string) (*Fi
 	return final, err
 }
 
-// Start returns the commit before all of a branch's work: the plan's own, or the latest of its base
-// that it was asked to take in. What the project's checks fail on there is not the plan's doing.
-func Start(ctx context.Context, p *project.Project, record run.Branch) (string, error) {
-	plan, err := state.Get(ctx, p.State, func(tx *state.Tx) (timeline.Request, error) {
-		return tx.Outline(record.PlanID)
+// Start returns the commit before all the work that a branch has at tip: the plan's own, or the latest of its base
+// that it was asked to take in, or that a person has merged in. What the project's checks fail on there is not the
+// plan's doing, and its lines are not the plan's.
+func Start(ctx context.Context, p *project.Project, record run.Branch, tip string) (string, error) {
+	var plan timeline.Request
+	var pushed pull.Record
+	err := p.State.Read(ctx, func(tx *state.Tx) (err error) {
+		var planErr error
+		plan, planErr = tx.Outline(record.PlanID)
+		pushed, _, err = state.Pulls.Find(tx, record.Name)
+		return errors.Join(planErr, err)
 	})
-	own := plan.Provenance.Commit
-	if err != nil || record.Update == "" {
-		return own, err
+	if err != nil {
+		return "", err
 	}
-	if had, err := p.Repo.Contains(ctx, own, record.Update); had || err != nil {
-		return own, err
+	base, err := p.Repo.FindBranch(ctx, cmp.Or(record.Base, plan.Provenance.Branch))
+	if err != nil {
+		return "", err
 	}
-	return record.Update, nil
+	start, later := plan.Provenance.Commit, []string{record.Update}
+	for _, other := range []string{base.Tip, pushed.Tips.Base} {
+		if other != "" && other != start && tip != "" {
+			fork, _ := p.Repo.ForkPoint(ctx, other, tip) // a copy that is gone has none
+			later = append(later, fork)
+		}
+	}
+	for _, commit := range slices.DeleteFunc(later, isEmpty) {
+		if had, err := p.Repo.Contains(ctx, start, commit); err != nil {
+			return "", err
+		} else if !had {
+			start = commit
+		}
+	}
+	return start, nil
 }

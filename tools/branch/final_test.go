@@ -6,6 +6,7 @@ import (
 	"gate/domain/fault"
 	"gate/domain/run"
 	"gate/domain/timeline"
+	"gate/tools/branch"
 	"gate/tools/jobs/jobstest"
 )
 
@@ -103,4 +104,26 @@ func TestAFinalCheckOutlivesItsWorkerButNotItsCommit(t *testing.T) {
 	r.Is("B", timeline.Approved)
 	r.Script(turns{"finish": shell("true")})
 	contains(t, r.Delivers(plan, run.DeliveryFailing).Reason, "test -s a")
+}
+
+func TestWhatAPersonHasMergedInIsNotThePlansWork(t *testing.T) {
+	r := jobstest.New(t, "")
+	site, plan := withoutAPI(r), oneStep(r)
+	startsAt := func(want string) {
+		t.Helper()
+		status := r.Delivers(plan, run.DeliveryReady)
+		if start, err := branch.Start(t.Context(), r.Project(), status.Record, status.Commit); start != want {
+			t.Errorf("it starts at %s, want %s: %v", start, want, err)
+		}
+	}
+	here := r.Commit(files{"here": "1\n"})
+	git(r, "rebase -q main "+plan.Branch, "switch -q main", "push -q origin main")
+	startsAt(here)
+
+	r.Check(push(r, plan))
+	there := site.Push("main", files{"there": "1\n"})
+	tree := site.Remote.Git("merge-tree", "--write-tree", plan.Branch, there)
+	site.Remote.Git("branch", "-f", plan.Branch, site.Remote.Git("commit-tree", "-p", plan.Branch, "-p", there, "-m", "Merge", tree))
+	take(r, plan)
+	startsAt(there)
 }

@@ -297,6 +297,7 @@ func TestALookCopesWithItsSite(t *testing.T) {
 			}
 			contains(t, items[0].Check.Log+items[1].Thread.Comments[0].Body, "the cause", "second page<U+202E>")
 			contains(t, waits(r, board.PullRequest), "conflicts with main on origin")
+			contains(t, seen.Delivery.Reason, "fails a check on the site")
 
 			site.Trouble(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 			if offline := look(r, plan).PullRequest; offline.Unseen == "" || len(offline.Waiting) != 2 {

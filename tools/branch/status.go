@@ -261,6 +261,9 @@ func (s *Status) whyReady(judgement run.Judgement) string {
 	if s.Theirs != "" {
 		reason += " It lacks the commits that others have pushed to its branch."
 	}
+	if s.Pull.Request.Fails() && !s.Unpushed() {
+		reason += " But its pull request fails a check on the site."
+	}
 	if s.Base == "" {
 		reason += " It has no base, since it was planned on no branch."
 	}

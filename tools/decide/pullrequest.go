@@ -31,6 +31,7 @@ type PullRequest struct {
 	Replies []branch.Reply
 	// Unpushed says that the remote lacks the branch as it is now.
 	Unpushed bool
+	News     string // what of all that waits for the human
 }
 
 func (r *PlanReview) readPullRequest(ctx context.Context) error {
@@ -39,7 +40,7 @@ func (r *PlanReview) readPullRequest(ctx context.Context) error {
 		return nil
 	}
 	var theirsErr, repliesErr error
-	shown.Waiting = s.Waiting()
+	shown.Waiting, shown.News = s.Waiting(), s.News()
 	shown.Theirs, theirsErr = s.TheirCommits(ctx)
 	shown.Replies, repliesErr = s.Replies(ctx, r.Summary)
 	return errors.Join(theirsErr, repliesErr)

@@ -47,11 +47,11 @@ func runFinal(ctx context.Context, w *worker) (conclusion, error) {
 				spec.Step.Gates = append(spec.Step.Gates, gate)
 			}
 		}
-		if spec.Start, err = startOf(ctx, w.p, status.Record); err != nil {
+		if spec.Start, err = startOf(ctx, w.p, status.Record, final.Commit); err != nil {
 			return nil, err
 		}
 		if spec.Whole.Checks = final.Tests; len(final.Tests) > 0 {
-			if spec.Whole.Since, err = branch.Start(ctx, w.p, status.Record); err != nil {
+			if spec.Whole.Since, err = branch.Start(ctx, w.p, status.Record, final.Commit); err != nil {
 				return nil, err
 			}
 		}
@@ -68,11 +68,11 @@ func runFinal(ctx context.Context, w *worker) (conclusion, error) {
 }
 
 // startOf returns the commit against which the project's checks judge a whole branch, or "" if it has none.
-func startOf(ctx context.Context, p *project.Project, record run.Branch) (string, error) {
+func startOf(ctx context.Context, p *project.Project, record run.Branch, tip string) (string, error) {
 	if len(record.Checks) == 0 {
 		return "", nil
 	}
-	return branch.Start(ctx, p, record)
+	return branch.Start(ctx, p, record, tip)
 }
 
 func finalWanted(tx *state.Tx, job state.Job) (bool, error) {

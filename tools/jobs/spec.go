@@ -47,7 +47,7 @@ func (j *stepJob) spec(ctx context.Context, task execute.Task) (execute.Spec, er
 		spec.Agent = j.agent()
 	}
 	j.addHistory(&spec)
-	if spec.Start, err = startOf(ctx, j.p, j.record); err != nil {
+	if spec.Start, err = startOf(ctx, j.p, j.record, spec.Target.Base); err != nil {
 		return spec, err
 	}
 	if task == execute.Merge {
