@@ -26,6 +26,8 @@ func claude() Agent {
 			// It reports its cost only when a turn ends, which is too late to stop it.
 			Budget: Options{Meta: `{"claudeCode":{"options":{"maxBudgetUsd":{budget}}}}`},
 			Command: Command{
+				// After each turn it would send the whole conversation once more, to guess what a person might type next.
+				Base: env("CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION=false"),
 				Modes: map[Mode]Options{
 					Draft:          {Mode: "default", Meta: `{"claudeCode":{"options":{"tools":["Read","Glob","Grep"]}}}`},
 					agent.Standard: asking,
