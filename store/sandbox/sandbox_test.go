@@ -151,6 +151,16 @@ func TestGuardLeavesTheRestAsItIs(t *testing.T) {
 	})
 }
 
+// OpenCode makes its folders from several threads at once, and gives up at a denial.
+func TestAFolderThatIsBeingMadeAtHomeIsAbsentOrOpen(t *testing.T) {
+	forEachTool(t, func(t *testing.T, u user, policy sandbox.Policy) {
+		const script = `for i in $(seq 50); do until true > ~/new$i/file; do :; done & mkdir ~/new$i; wait; done`
+		if out, err := u.run(policy, script); err != nil || strings.Contains(out, "denied") {
+			t.Errorf("%v, with %d denials", err, strings.Count(out, "denied"))
+		}
+	})
+}
+
 func TestTheExitCodeIsTheCommands(t *testing.T) {
 	forEachTool(t, func(t *testing.T, u user, policy sandbox.Policy) {
 		if _, err := u.run(policy, "exit 7"); fmt.Sprint(err) != "exit status 7" {

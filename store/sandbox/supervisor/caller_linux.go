@@ -54,6 +54,11 @@ func (r *request) path(arg pathArgument) (string, error) {
 	return folder + "/" + name, nil
 }
 
+func (r *request) sharesRoot() bool {
+	root, _ := os.Readlink(r.proc("root")) // empty on failure
+	return root == "/"
+}
+
 // umask returns that of the caller. It fails for one that has become another user or changed its root: nothing is done
 // for that.
 func (r *request) umask() (uint32, error) {
@@ -61,11 +66,10 @@ func (r *request) umask() (uint32, error) {
 	if err != nil {
 		return 0, err
 	}
-	root, err := os.Readlink(r.proc("root"))
 	user := fmt.Sprintf(
 		"\nUid:\t%[1]d\t%[1]d\t%[1]d\t%[1]d\nGid:\t%[2]d\t%[2]d\t%[2]d\t%[2]d\n", os.Getuid(), os.Getgid())
-	if root != "/" || !bytes.Contains(status, []byte(user)) {
-		return 0, errors.Join(unix.EPERM, err)
+	if !r.sharesRoot() || !bytes.Contains(status, []byte(user)) {
+		return 0, unix.EPERM
 	}
 	_, rest, _ := strings.Cut(string(status), "\nUmask:\t")
 	octal, _, _ := strings.Cut(rest, "\n")

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"errors"
 	"os"
 	"path"
 	"slices"
@@ -30,11 +31,17 @@ func (s *supervisor) answer(l listener, r *request) {
 		return
 	}
 	for i, name := range paths {
-		paths[i] = resolve(name, op.follows)
-		if paths[i] == "" {
+		var err error
+		switch paths[i], err = resolve(name, op.follows); {
+		case err == nil:
+			continue
+		case s.landlock && errors.Is(err, unix.ENOENT) && r.sharesView(name):
+			// By the time that the kernel looked, another thread might have made the folder, which Landlock keeps closed.
+			l.finish(r, err)
+		default:
 			l.pass(r)
-			return
 		}
+		return
 	}
 	switch {
 	case slices.ContainsFunc(paths, func(path string) bool { return s.mustRefuse(op, path) }):
@@ -52,32 +59,45 @@ func all(paths []string, holds func(string) bool) bool {
 	return !slices.ContainsFunc(paths, func(path string) bool { return !holds(path) })
 }
 
-// resolve returns where a path leads, though its last name may be absent. It returns "" if its folder is.
-func resolve(name string, follow bool) string {
+// resolve returns where a path leads, though its last name may be absent. It fails if its folder is.
+func resolve(name string, follow bool) (string, error) {
 	if follow {
-		if target := locate(name); target != "" {
-			return target
+		if target, err := locate(name); err == nil {
+			return target, nil
 		}
 	}
 	parent, last := path.Split(strings.TrimRight(name, "/"))
-	if folder := locate(parent); folder != "" && last != "." && last != ".." {
-		return join(folder, last)
+	if parent == "" || last == "." || last == ".." {
+		return "", unix.EINVAL
 	}
-	return ""
+	folder, err := locate(parent)
+	return join(folder, last), err
 }
 
 // locate has the kernel follow the links of a path that exists.
-func locate(name string) string {
+func locate(name string) (string, error) {
 	fd, err := unix.Open(name, unix.O_PATH|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return ""
+		return "", err
 	}
 	defer func() { _ = unix.Close(fd) }()
 	target, _ := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd)) // empty on failure
 	if !path.IsAbs(target) {
-		return "" // such as a pipe
+		return "", unix.EINVAL // such as a pipe
 	}
-	return target
+	return target, nil
+}
+
+// sharesView reports whether the part of a path that exists means the same to the caller as to the supervisor.
+func (r *request) sharesView(name string) bool {
+	for name != "/" {
+		if _, err := os.Lstat(name); err == nil {
+			break
+		}
+		name = path.Dir(name)
+	}
+	target, err := locate(name)
+	return err == nil && !isOwnView(target) && r.sharesRoot()
 }
 
 // isOwnView reports whether a path means something else to each process.
