@@ -11,7 +11,7 @@ const screens = [{ width: 1280, height: 720 }, { width: 390, height: 664 }]; // 
 const problems = [
   ["a refund lowers the total", 'test("a refund lowers the total"', /700 !== 300/],
   ["A coupon of 150%", "100 - coupon.percent", /-500 !== 0[^]*generous\.test\.js[^]*none is over 100%/],
-//  ["No test runs it", "return sum - coupon.cents", /No test runs it/],
+  ["No test runs it", "return sum - coupon.cents", /No test runs it/],
 ];
 
 /** @param {import("playwright-core").Locator} element */
@@ -32,6 +32,8 @@ async function findProblems(page, link) {
       assert.match(await page.locator("tr:target + tr").innerText(), note);
     }
   }
+  const marginOf = (/** @type {string} */ code) => page.locator("tr.added", { hasText: code }).getByRole("img").innerText();
+  assert.deepEqual([await marginOf("100 - coupon.percent"), await marginOf("sum - coupon.cents")], ["✓", "!"]);
 }
 
 await withChromium(async (open) => {
@@ -46,6 +48,7 @@ await withChromium(async (open) => {
   assert.deepEqual(await inspect(page, plan), []);
   await page.goto(plan.URL);
   assert.match(await page.locator("#delivery").innerText(), /README\.md, which it did not change[^]*1 of 2 criteria/);
+  await findProblems(page, plan.URL);
   await page.getByRole("button", { name: "Make it an issue" }).click();
   await see(page, "It is the issue");
 

@@ -105,7 +105,7 @@ func couponStep(s *gatetest.Scene) string {
 func TestAHeldStepSaysWhyAndWhereInChromium(t *testing.T) {
 	t.Parallel()
 	chromium := findChromium(t)
-	s := gatetest.NewScene(t, `reviewer = ""`)
+	s := gatetest.NewScene(t, "reviewer = \"\"\n[limits]\nfault_seconds = 120")
 	plan := couponStep(s)
 	views := []view{
 		{"run-held", s.Reach("S1", timeline.Review).ReviewURL, "without the reviewer's failing test"},

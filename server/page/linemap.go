@@ -92,12 +92,13 @@ func (m lineMap) spans(s run.Span) (left []run.Span) {
 	return left
 }
 
-// lines returns a proof's tested and untested lines, where they are now.
-func (m lineMap) lines(proof run.Coverage) (moved run.Coverage) {
-	for _, tested := range proof.Tested {
+// lines returns the tested and untested lines, where they are now.
+func (m lineMap) lines(was run.Coverage) (moved run.Coverage) {
+	moved.Lines = was.Lines
+	for _, tested := range was.Tested {
 		moved.Tested = append(moved.Tested, m.spans(tested)...)
 	}
-	for _, untested := range proof.Untested {
+	for _, untested := range was.Untested {
 		for _, span := range m.spans(untested.Span) {
 			untested.Span = span
 			moved.Untested = append(moved.Untested, untested)

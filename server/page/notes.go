@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gate/domain/run"
@@ -29,7 +30,7 @@ type note struct {
 
 	Since   bool         // its line has changed since it was written
 	Filing  *filing      // of a finding that is not the step's to mend
-	Code    string       // of its line, where that says more than its words
+	Code    string       // its line of code or of output, where that says more than its words
 	Output  string       // of the test that shows it
 	Caption string       // of that
 	Finding *run.Finding // if it is the reviewer's
@@ -68,6 +69,7 @@ var doubtWords = map[run.DoubtKind]struct{ label, cause, title string }{
 	run.WrongFiles:     {label: "other files", cause: "a check judged other files"},
 	run.NotProven:      {label: "not proven", cause: "no test needs the change"},
 	run.AssertsNothing: {label: "empty test", cause: "a test checks nothing"},
+	run.RunsNothing:    {label: "idle test", cause: "the new tests run none of the change"},
 	run.Stub:           {label: "stub", cause: "a function only stands in for the work"},
 	run.DetectsTests:   {label: "detects tests", cause: "the code asks whether it is being tested"},
 	run.Silenced:       {label: "silenced check", cause: "a check passes only because it was silenced"},
@@ -85,7 +87,10 @@ func doubtNote(d run.Doubt) *note {
 	}
 	var names []string
 	for _, name := range d.Tests {
-		names = append(names, "“"+strings.TrimSuffix(name, " ("+d.Path+")")+"”")
+		short, inFile := strings.CutSuffix(name, " ("+d.Path+")")
+		if names = append(names, "“"+short+"”"); inFile { // such a name is often a phrase
+			n.Detail = strings.Replace(n.Detail, name, "“"+short+"”", 1)
+		}
 	}
 	if words.title != "" && len(names) > 0 {
 		n.Title = fmt.Sprintf(words.title, text.List(names, 3))
@@ -153,7 +158,12 @@ func reasonNotes(r *run.Run, step *timeline.Node) (notes []*note) {
 			continue
 		}
 		n := &note{display: display{"for you", warn, forPeople(reason)}, cause: clauseOf(reason), Pointer: true}
-		// It leads to the first changed file that it names.
+		// It leads to the gate, or the first changed file, that it names.
+		for _, gate := range step.Gates {
+			if gate.Command == "" && strings.Contains(reason, "gate "+strconv.Quote(gate.Title)) {
+				n.Link = "#" + gate.ID
+			}
+		}
 		first := len(reason)
 		for _, file := range r.Changed {
 			if at := text.WordIndexes(reason, file); len(at) > 0 && at[0] < first && strings.ContainsAny(file, "./") {
@@ -183,9 +193,9 @@ func clauseOf(message string) string {
 	return message
 }
 
-func untestedNotes(untested []run.Untested, lines run.Lines) (notes []*note) {
+func untestedNotes(coverage run.Coverage) (notes []*note) {
 	var unlisted, untried int
-	for _, u := range untested {
+	for _, u := range coverage.Untested {
 		switch count := max(u.Line, u.EndLine) - u.Line + 1; {
 		case u.Reason == run.NotTried:
 			untried += count
@@ -200,7 +210,7 @@ func untestedNotes(untested []run.Untested, lines run.Lines) (notes []*note) {
 		notes = append(notes, aside("untested", "The margin marks %s more.", plural(unlisted, "line")))
 	}
 	if untried > 0 {
-		why := cmp.Or(lines.Limit, "there was no time")
+		why := cmp.Or(coverage.Lines.Limit, "there was no time")
 		notes = append(notes, aside("not tried", "No fault was tried in %s: %s.", plural(untried, "line"), why))
 	}
 	return notes
@@ -220,6 +230,9 @@ func failureNotes(gates []gateView) (notes []*note) {
 		}
 		if names = append(names, gate.Evidence[i].NewFindings...); len(names) > 0 {
 			n.Detail += ": " + strings.Join(names, "; ")
+		} else {
+			output := strings.TrimSpace(gate.Evidence[i].Output)
+			n.Code = text.Head(output[strings.LastIndexByte(output, '\n')+1:], maxTitleBytes)
 		}
 		notes = append(notes, n)
 	}

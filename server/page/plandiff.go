@@ -31,7 +31,7 @@ func (p *Page) wholeDiff(v visit, review *decide.PlanReview) (*comparison, []*no
 		return whole, nil, err
 	}
 	whole.analysis = p.analyses.ask(ctx, review.Project, "", whole)
-	whole.lines = run.Coverage{Untested: review.Delivery.Untested}
+	whole.lines = coverageOf(summary)
 	if review.CanRequestChanges() {
 		whole.Draft = review.Draft()
 	}
@@ -43,8 +43,16 @@ func (p *Page) wholeDiff(v visit, review *decide.PlanReview) (*comparison, []*no
 		}
 		first, last = append(first, held...), append(last, asides...)
 	}
-	notes := slices.Concat(first, untestedNotes(review.Delivery.Untested, review.Delivery.Lines), last)
+	notes := slices.Concat(first, untestedNotes(whole.lines), last)
 	return whole, notes, whole.attach(ctx, notes)
+}
+
+// coverageOf returns the tested lines of a whole branch, unless they were measured on another commit.
+func coverageOf(summary *run.Summary) run.Coverage {
+	if summary.Final.Commit != summary.Tip {
+		return run.Coverage{}
+	}
+	return summary.Final.Coverage
 }
 
 // stepNotes returns the notes of a step that has landed, at the lines of the whole diff.

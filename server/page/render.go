@@ -23,6 +23,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"when":       when,
 		"quoted":     func(s string) []string { return strings.Split(s, "`") },
 		"forPeople":  forPeople,
+		"unadvised":  withoutAgentAdvice,
 		"transcript": transcriptForPeople,
 		"brief":      briefOutput,
 		"clock":      func(t time.Time) string { return t.Local().Format(time.TimeOnly) },

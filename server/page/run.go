@@ -22,6 +22,7 @@ type runView struct {
 	Changes    *changesView // of that, or of what is new since the earlier review
 	Earlier    *earlierView
 	Retries    []run.Run // that the human followed by Try again, with words for the agent
+	Account    string    // what the agent said of the work as a whole, in any attempt up to this one
 	Trouble    string    // why the changes or their impact cannot be shown
 	Transcript jobs.Excerpt
 
@@ -132,6 +133,7 @@ func (p *Page) addHistory(v visit, view *runView) (*jobs.RunDetails, error) {
 	if err != nil {
 		return nil, err
 	}
+	view.Account = run.AccountOf(append(slices.Clone(attempts), view.Run))
 	view.Retries = slices.DeleteFunc(attempts, func(r run.Run) bool {
 		return r.Feedback == "" || r.Phase == run.SentBack
 	})

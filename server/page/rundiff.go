@@ -50,7 +50,7 @@ func (p *Page) compareRun(v visit, view *runView, earlier *jobs.RunDetails) (*co
 	if err != nil {
 		return nil, err
 	}
-	view.notes = slices.Concat(first, untestedNotes(lines.Untested, r.Proof.Lines), last)
+	view.notes = slices.Concat(first, untestedNotes(lines), last)
 	view.notes = append(view.notes, unjudgedEdits(view.Whole, r, &view.Step, view.notes)...)
 
 	shown, err := view.since(v, earlier)

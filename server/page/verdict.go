@@ -58,6 +58,9 @@ func verdictOn(r *run.Run, step *timeline.Node, notes []*note) *verdict {
 		v.display = display{"You approved it.", good, wasHeld}
 	default:
 		v.display, v.Facts = display{"Passed:", good, listOf(evidenceOf(r, step)) + "."}, caveatsOf(r.Proof)
+		if r.Proof.Level == run.Unproven {
+			v.Tone = quiet
+		}
 	}
 	// A reason that leads nowhere, and that the sentence has whole, is not said twice.
 	v.Notes = slices.DeleteFunc(slices.Clone(notes), func(n *note) bool {
@@ -96,7 +99,7 @@ func evidenceOf(r *run.Run, step *timeline.Node) (clauses []string) {
 	case proof.Level == run.Proven || proof.Level == run.Guarded:
 		clauses = append(clauses, proof.Level.Meaning())
 	case step.HasBlockingCommand():
-		clauses = append(clauses, "its checks pass but show nothing about the change")
+		clauses = append(clauses, "its checks pass but show too little about the change")
 	}
 	if lines := proof.Lines.String(); lines != "" {
 		clauses = append(clauses, lines)
@@ -124,6 +127,7 @@ func factsOf(r *run.Run, step *timeline.Node) string {
 
 // caveatsOf says in sentences what a proof does not rest on.
 func caveatsOf(proof run.Proof) string {
+	proof.Lines.Limit = "" // a note says that
 	caveats := forPeople(strings.Join(proof.Caveats(), "; "))
 	if proof.Unreviewed != "" {
 		caveats += " Nobody reviewed it: " + proof.Unreviewed + "."
@@ -133,12 +137,14 @@ func caveatsOf(proof run.Proof) string {
 
 // verdictOnPlan heads the page of a plan that has no step left.
 func verdictOnPlan(shown display, review *decide.PlanReview, notes []*note) *verdict {
-	shown.Label, shown.Detail = sentence(shown.Label)+".", withoutAgentAdvice(shown.Detail)
+	// The notes and the facts say in full what the reason only counts.
+	reason := strings.Replace(shown.Detail, run.JudgementOf(review.Summary.Steps).String(), "", 1)
+	shown.Label, shown.Detail = sentence(shown.Label)+".", withoutAgentAdvice(reason)
 	v := &verdict{display: shown, Notes: notes}
 	if v.Alarms() && review.Delivery.Checked() {
 		v.Tone, v.Detail = warn, v.Detail+" But it has work that you approved in spite of a warning."
 	}
-	v.Facts = strings.Join(factsOfPlan(review.Summary.Steps, review.Delivery.Lines), " ")
+	v.Facts = strings.Join(factsOfPlan(review.Summary.Steps, coverageOf(&review.Summary).Lines), " ")
 	return v
 }
 
@@ -168,7 +174,7 @@ func factsOfPlan(steps []run.StepSummary, lines run.Lines) (facts []string) {
 	say(fixed > 0, "The reviewer found %s, now fixed.", plural(fixed, "bug"))
 	say(len(unreviewed) > 0, "Nobody reviewed %s: %s.", text.List(unreviewed, maxKeys), listOf(whyUnreviewed))
 	say(len(byHuman) > 0, "You approved %s.", text.List(byHuman, maxKeys))
-	say(len(byHuman) < len(steps), "%s landed unread by you.", plural(len(steps)-len(byHuman), "step"))
+	say(len(byHuman) < len(steps), "Gate approved %s without you.", plural(len(steps)-len(byHuman), "step"))
 	return facts
 }
 

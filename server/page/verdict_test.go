@@ -30,7 +30,7 @@ func TestTheVerdictIsOneSentence(t *testing.T) {
 		"Passed: " + run.Proven.Meaning() + ", and 4 of 5 changed lines are tested.": {
 			Phase: run.Landed, PassedAt: now, Proof: run.Proof{Level: run.Proven, Coverage: run.Coverage{Lines: lines}},
 		},
-		"Passed: its checks pass but show nothing about the change.": {
+		"Passed: its checks pass but show too little about the change.": {
 			Phase: run.InLine, PassedAt: now, Proof: run.Proof{Level: run.Unproven},
 		},
 		"Failed. It broke.": {Phase: run.GaveUp, Error: "CHECK_FAILED: it broke; run_get says more"},
