@@ -42,9 +42,13 @@ type note struct {
 	cause     string // completes "It is held because", if it holds the work
 }
 
-// Summary is the note as the list has it.
+// Summary is the note as the list has it, before its Code.
 func (n *note) Summary() string {
-	return text.Head(text.Line(cmp.Or(n.Title, n.Detail)), maxTitleBytes)
+	summary := text.Head(text.Line(cmp.Or(n.Title, n.Detail)), maxTitleBytes)
+	if n.Code != "" {
+		return strings.TrimSuffix(summary, ".") + ":"
+	}
+	return summary
 }
 
 // Place reads "path:line", with no line if the note is on a whole file.
@@ -100,15 +104,16 @@ func doubtNote(d run.Doubt) *note {
 
 // criterionNote leads to the file that the criterion names if there is one, and else to the step's criteria.
 func criterionNote(c run.Criterion, step *timeline.Node) *note {
+	asked := "“" + strings.TrimSuffix(c.Text, ".") + "”" // or it would read as a fact
 	n := &note{
-		display: display{"unmet criterion", bad, c.Text}, cause: "something that was asked for is not done",
+		display: display{"unmet criterion", bad, asked}, cause: "something that was asked for is not done",
 		Span: run.Span{Path: c.File}, Link: "#criteria-" + step.ID,
 	}
 	if c.State == run.Unjudged {
 		n.Label, n.Tone, n.cause, n.asksHuman = "criterion to judge", warn, "a criterion is yours to judge", true
 	}
 	if c.Reason != "" {
-		n.Detail = strings.TrimSuffix(c.Text, ".") + ". " + sentence(c.Reason)
+		n.Detail = asked + ": " + c.Reason
 	}
 	return n
 }

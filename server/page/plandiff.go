@@ -14,7 +14,8 @@ func (p *Page) addWhole(v visit, view *planView) error {
 		return nil
 	}
 	whole, notes, err := p.wholeDiff(v, view.PlanReview)
-	if view.Verdict = verdictOnPlan(view.Shown, view.PlanReview, notes); err != nil {
+	view.Verdict = verdictOnPlan(view.Shown, view.PlanReview, notes)
+	if view.Shown.Tone = view.Verdict.Tone; err != nil {
 		return err
 	}
 	view.Changes, err = whole.page(v)

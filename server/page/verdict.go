@@ -139,7 +139,11 @@ func caveatsOf(proof run.Proof) string {
 func verdictOnPlan(shown display, review *decide.PlanReview, notes []*note) *verdict {
 	// The notes and the facts say in full what the reason only counts.
 	reason := strings.Replace(shown.Detail, run.JudgementOf(review.Summary.Steps).String(), "", 1)
-	shown.Label, shown.Detail = sentence(shown.Label)+".", withoutAgentAdvice(reason)
+	stop := "."
+	if reason != sentence(reason) { // it begins with the name of a branch
+		stop = ":"
+	}
+	shown.Label, shown.Detail = sentence(shown.Label)+stop, withoutAgentAdvice(reason)
 	v := &verdict{display: shown, Notes: notes}
 	if v.Alarms() && review.Delivery.Checked() {
 		v.Tone, v.Detail = warn, v.Detail+" But it has work that you approved in spite of a warning."
