@@ -18,6 +18,8 @@ func IsForeign(file, content string) bool {
 			return true
 		}
 	}
-	const head = 2048
-	return generatedMark().MatchString(content[:min(len(content), head)]) || ByContent(file, []byte(content)) != ""
+	const headBytes = 2048
+	head := content[:min(len(content), headBytes)]
+	mayHaveMark := strings.Contains(strings.ToLower(head), "generated") // the pattern is slow
+	return mayHaveMark && generatedMark().MatchString(head) || ByContent(file, []byte(content)) != ""
 }

@@ -15,7 +15,8 @@ import (
 // What one page holds of a diff. The rest is behind links.
 const (
 	linesOnAPage    = 3000
-	linesAroundFile = 8 // its heading and context, which git does not count
+	linesAroundHunk = 2 + 2*contextLines // its heading and context, which git does not count
+	usualHunks      = 4
 	linesOfOpenFile = 400
 	linesOfPreview  = 25 // of a file with more changes than that, so that it does not bury the others
 	linesInAPiece   = 2000
@@ -89,7 +90,7 @@ func (c *comparison) pageAround(position int) (start, end int) {
 		} else if room <= 0 {
 			start, room = i, linesOnAPage
 		}
-		room -= min(file.Added+file.Removed, file.shownAtFirst()) + linesAroundFile*(1+len(file.Notes))
+		room -= file.height()
 	}
 	return start, len(c.Files)
 }

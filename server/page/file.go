@@ -94,6 +94,15 @@ func (f fileView) shownAtFirst() int {
 	return 2 * linesOfOpenFile // with the lines around them
 }
 
+// height estimates the lines that the file takes on a page, before its patch is read.
+func (f fileView) height() int {
+	hunks := 1
+	if f.Old.Exists() && f.New.Exists() {
+		hunks = min(max(1, f.Added, f.Removed), usualHunks)
+	}
+	return min(f.Added+f.Removed, f.shownAtFirst()) + linesAroundHunk*(hunks+len(f.Notes))
+}
+
 // IsOpen reports whether the file is shown unfolded: it needs reading, or the reader has been at it.
 func (f fileView) IsOpen() bool { return f.Folded == "" || len(f.Piece.windows) > 0 }
 
