@@ -105,7 +105,7 @@ func (s *spread) dispatchedList() string {
 // doubts gives the reasons why there may be more dependents than the graph knows.
 func (s *spread) doubts(missed int, declaring []int32, dependents int) (doubts []string) {
 	if missed > 0 {
-		doubts = append(doubts, count(missed, "use", "uses")+" of the same name could not be resolved, and may mean this; see unresolved")
+		doubts = append(doubts, count(missed, "use", "uses")+" of the same name could not be resolved, and may mean this")
 	}
 	var all, unparsed, broken []string
 	for _, at := range declaring {

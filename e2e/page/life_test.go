@@ -120,7 +120,7 @@ func TestAMergeIsOfferedOnlyWhenThePlanIsReady(t *testing.T) {
 	s.Git("switch", "-q", plan.Branch)
 	s.Commit(gatetest.Files{"extra.txt": "by hand\n"})
 	s.Git("switch", "-q", "main")
-	gatetest.Contains(t, human.Read(plan.ReviewURL), "1 commit that Gate did not make", "the branch has moved since")
+	gatetest.Contains(t, human.Read(plan.ReviewURL), "1 commit that Gate did not make", "lacks the branch as it is now")
 	s.Delivers(plan.ID, run.DeliveryReady)
 	readBounded(s, follow(s, plan.ReviewURL, "Read the transcript"), "grep -q sunny")
 	s.Git("merge", "-q", plan.Branch)

@@ -157,7 +157,7 @@ func (p *Page) plan(v visit) error {
 	}
 	if view.Underway() {
 		view.Shown, view.Live = view.now.ofPlan(review.Timeline, view.family, review.Delivery, view.Successor), review.Delivery.State != run.DeliveryMerged
-		if review.Delivery.Checked() && review.PullRequest.News != "" {
+		if view.HasNews() {
 			view.Shown.Label, view.Shown.Tone = "its pull request needs you", warn
 		}
 		if err := p.addWhole(v, &view); err != nil {

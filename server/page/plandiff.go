@@ -14,7 +14,7 @@ func (p *Page) addWhole(v visit, view *planView) error {
 		return nil
 	}
 	whole, notes, err := p.wholeDiff(v, view.PlanReview)
-	view.Verdict = verdictOnPlan(view.Shown, view.PlanReview, notes)
+	view.Verdict = verdictOnPlan(view, notes)
 	if view.Shown.Tone = view.Verdict.Tone; err != nil {
 		return err
 	}

@@ -60,6 +60,9 @@ func (v planView) HasRedCommits() bool {
 	})
 }
 
+// HasNews reports whether the pull request of a branch that has passed waits for the human.
+func (v planView) HasNews() bool { return v.Delivery.Checked() && v.PullRequest.News != "" }
+
 // MergedElsewhere reports whether the site has merged the request, and the plan is not merged for all that.
 func (v planView) MergedElsewhere() bool {
 	return v.PullRequest.Request.State == pull.Merged && v.Delivery.Checked()

@@ -9,7 +9,6 @@ import (
 	"gate/domain/run"
 	"gate/domain/text"
 	"gate/domain/timeline"
-	"gate/tools/decide"
 )
 
 const (
@@ -136,19 +135,22 @@ func caveatsOf(proof run.Proof) string {
 }
 
 // verdictOnPlan heads the page of a plan that has no step left.
-func verdictOnPlan(shown display, review *decide.PlanReview, notes []*note) *verdict {
+func verdictOnPlan(plan *planView, notes []*note) *verdict {
+	v := &verdict{display: plan.Shown, Notes: notes}
 	// The notes and the facts say in full what the reason only counts.
-	reason := strings.Replace(shown.Detail, run.JudgementOf(review.Summary.Steps).String(), "", 1)
+	v.Detail = withoutAgentAdvice(strings.Replace(v.Detail, run.JudgementOf(plan.Summary.Steps).String(), "", 1))
+	if v.Alarms() && plan.Delivery.Checked() {
+		v.Tone, v.Detail = warn, v.Detail+" It has work that you approved in spite of a warning."
+	}
+	facts := factsOfPlan(plan.Summary.Steps, coverageOf(&plan.Summary).Lines)
+	if plan.HasNews() {
+		v.Detail, facts = plan.PullRequest.News, slices.Insert(facts, 0, v.Detail)
+	}
 	stop := "."
-	if reason != sentence(reason) { // it begins with the name of a branch
+	if v.Detail != sentence(v.Detail) { // it begins with the name of a branch
 		stop = ":"
 	}
-	shown.Label, shown.Detail = sentence(shown.Label)+stop, withoutAgentAdvice(reason)
-	v := &verdict{display: shown, Notes: notes}
-	if v.Alarms() && review.Delivery.Checked() {
-		v.Tone, v.Detail = warn, v.Detail+" But it has work that you approved in spite of a warning."
-	}
-	v.Facts = strings.Join(factsOfPlan(review.Summary.Steps, coverageOf(&review.Summary).Lines), " ")
+	v.Label, v.Facts = sentence(v.Label)+stop, strings.Join(facts, " ")
 	return v
 }
 
