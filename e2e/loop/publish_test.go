@@ -109,7 +109,7 @@ func followToItsMerge(t *testing.T, u *gatetest.User, site *mocksite.Site) {
 	site.Push(branch, files{"suggested": "1\n"})
 	s.aMinutePasses(branch)
 	told("Somebody has pushed")
-	contains(t, s.Gate("status"), "pull_request")
+	contains(t, s.Gate("status"), "pull_request", "Somebody has pushed")
 	site.Check(branch, "unit", "\x1b[31mFAIL: the rate is 19\x1b[0m")
 
 	contains(t, human.Read(link), "Colleague", "This should be 20.", "rate = 19")

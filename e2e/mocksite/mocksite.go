@@ -108,6 +108,7 @@ func need(u *gatetest.User, program string) {
 	if _, err := exec.LookPath(program); err != nil {
 		u.TB.Skip(program + " is not installed")
 	}
+	u.Env = append(u.Env, "GH_NO_UPDATE_NOTIFIER=1", "GLAB_CHECK_UPDATE=false")
 }
 
 // serve answers one call at a time.

@@ -70,6 +70,9 @@ func (a *app) printStatus(report statusReport) {
 	}
 	for _, item := range report.Inbox {
 		a.printf("%-16s %s\n%-16s %s\n", item.Kind, text.Line(item.Title), "", item.ReviewURL)
+		if item.Kind == board.PullRequest {
+			a.printf("%-16s %s\n", "", text.Line(item.Detail))
+		}
 	}
 	for _, plan := range report.Plans {
 		count := fmt.Sprintf("%d of %d approved", plan.Approved, len(plan.Steps))

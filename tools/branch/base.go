@@ -69,7 +69,8 @@ func (s *Status) BaseNamed(ctx context.Context, name string) (run.BranchTip, err
 
 // isCopy reports whether a branch was made from the plan's work, which the plan's present base lacks.
 func (s *Status) isCopy(ctx context.Context, other git.Branch) (bool, error) {
-	if s.BaseTip == "" || other.Tip == "" || other.Name == s.Base || s.State == run.DeliveryMerged {
+	isBase := strings.HasSuffix("/"+other.Name, "/"+s.Base) // here, or on a remote that was first fetched after the merge
+	if isBase || s.BaseTip == "" || other.Tip == "" || s.State == run.DeliveryMerged {
 		return false, nil
 	}
 	return s.followsAStep(ctx, s.p.Repo.FirstTip(ctx, other))

@@ -62,6 +62,9 @@ func TestAPlanIsNotMergedByACopyOfItsBranch(t *testing.T) {
 	plan := oneStep(r)
 	git(r, "branch backup "+plan.Branch)
 	r.Refuses(fault.InvalidArgument, "plan_finish", args{"planningId": plan.ID, "base": "backup"})
+	git(r, "update-ref --create-reflog refs/remotes/upstream/main "+plan.Branch)
+	_, err := r.Status(plan).BaseNamed(t.Context(), "upstream/main")
+	r.Check(err)
 
 	// With no base to tell by, it is taken at the user's word, for as long as it exists.
 	git(r, "branch -m main trunk")
