@@ -10,9 +10,11 @@ import (
 	"net/url"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 
 	"gate/domain/pull"
+	"gate/store/proc"
 )
 
 // A Site has a repository's pull requests.
@@ -152,12 +154,30 @@ func (a Address) Programs(request string) (installed []string) {
 
 // Site returns the site as one of its Programs reaches it, in an environment that has the user's logins.
 func (a Address) Site(program, dir string, env []string) Site {
+	// Both programs send these to any host that they are given, which may be a stranger's site of another kind.
+	if a.Unnamed() && !slices.ContainsFunc(env, a.isSetBy) {
+		env = proc.Without(env, "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN",
+			"GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "OAUTH_TOKEN")
+	}
 	c := client{program, a.host(), dir, env}
 	if program == "glab" {
 		return gitlab{c, gitlabProject(a)}
 	}
 	owner, name, _ := strings.Cut(a.path(), "/")
 	return github{c, owner, name}
+}
+
+// Unnamed reports whether the host's name does not tell that it is GitHub's or GitLab's.
+func (a Address) Unnamed() bool { return !a.hostHas("github") && !a.hostHas("gitlab") }
+
+// isSetBy reports whether a variable of the environment tells gh or glab to use this host.
+func (a Address) isSetBy(variable string) bool {
+	name, value, _ := strings.Cut(variable, "=")
+	if !strings.Contains(value, "://") {
+		value = "https://" + value
+	}
+	return slices.Contains([]string{"GH_HOST", "GITLAB_HOST", "GITLAB_URI", "GL_HOST"}, name) &&
+		strings.EqualFold(Address(value).host(), a.host())
 }
 
 // HeadRef names the ref that keeps a request's last commit when its branch is deleted.

@@ -29,3 +29,17 @@ func TestARemoteLeadsToItsSite(t *testing.T) {
 		}
 	}
 }
+
+func TestATokenGoesToNoSiteOfAnotherKind(t *testing.T) {
+	bin := t.TempDir()
+	if err := os.WriteFile(filepath.Join(bin, "glab"), []byte("#!/bin/sh\necho ${GITLAB_TOKEN:+with a token} >&2; exit 1\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", bin)
+	for host, want := range map[string]bool{"gitlab.example": true, "code.example": true, "gitea.example": false} {
+		site := Address("git@"+host+":me/shop").Site("glab", bin, []string{"GITLAB_TOKEN=dummy", "GITLAB_HOST=code.example"})
+		if _, err := site.Find(t.Context(), Branch{Name: "tax"}); strings.Contains(err.Error(), "with a token") != want {
+			t.Errorf("at %s, %v", host, err)
+		}
+	}
+}

@@ -58,7 +58,8 @@ func (r Repo) RemoteAddress(ctx context.Context, remote string) (string, error) 
 	} else if err != nil {
 		return "", err
 	}
-	if host, path, _ := strings.Cut(addresses[0], ":"); !strings.ContainsAny(host, ".@") && !strings.HasPrefix(path, "//") {
+	host, path, _ := strings.Cut(addresses[0], ":")
+	if !strings.ContainsAny(host, ".@") && !strings.HasPrefix(path, "//") {
 		return r.line(ctx, "remote", "get-url", "--", remote)
 	}
 	return addresses[0], nil
@@ -89,12 +90,17 @@ func (r Remote) Push(ctx context.Context, branch, commit, before string) error {
 // source is the name under which a Remote is read.
 const source = "gate-source"
 
-// read runs a command that reads source. That is where pushes go, unless the remote takes none.
-func (r Remote) read(ctx context.Context, args ...string) ([]byte, error) {
-	url, err := r.Repo.RemoteURL(ctx, r.Name)
+// url returns where pushes go, unless the remote takes none.
+func (r Remote) url(ctx context.Context) (string, error) {
 	if r.Upstream {
-		url, err = r.Repo.line(ctx, "remote", "get-url", "--", r.Name)
+		return r.Repo.line(ctx, "remote", "get-url", "--", r.Name)
 	}
+	return r.Repo.RemoteURL(ctx, r.Name)
+}
+
+// read runs a command that reads source.
+func (r Remote) read(ctx context.Context, args ...string) ([]byte, error) {
+	url, err := r.url(ctx)
 	if err != nil {
 		return nil, err
 	}

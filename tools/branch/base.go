@@ -153,7 +153,8 @@ func (s *Status) removedUnder(ctx context.Context, base string) ([]string, error
 
 // takenByHand returns where the base was when somebody else than Gate merged it in, or rebased the branch onto it.
 func (s *Status) takenByHand(ctx context.Context, commits []git.Commit) (run.BranchTip, error) {
-	others := slices.DeleteFunc(slices.Clone(commits), func(c git.Commit) bool { return len(run.RunsNamedIn(c.Message)) > 0 })
+	ofAStep := func(c git.Commit) bool { return len(run.RunsNamedIn(c.Message)) > 0 }
+	others := slices.DeleteFunc(slices.Clone(commits), ofAStep)
 	if len(others) == 0 {
 		return run.BranchTip{}, nil
 	}

@@ -120,6 +120,9 @@ func (f *follower) visit(ctx context.Context) (refusal, missed error) {
 		fault.New(fault.GitFailed, "%s did not answer in %v", f.Pull.Remote, lookTimeout))
 	defer cancel()
 	unread := f.atSite(func(site forge.Site) error { return f.read(ctx, site) })
+	if f.address.Unnamed() && f.Pull.Request.URL == "" {
+		unread = nil // it may be a site of another kind, for which git is enough
+	}
 	if slices.ContainsFunc(f.Pull.Addressed, func(a pull.Addressed) bool { return a.Reply != "" && !a.Answered }) {
 		if refusal = cmp.Or(refusal, unread); unread == nil {
 			refusal = cmp.Or(f.atSite(func(site forge.Site) error { return f.reply(ctx, site) }), refusal)
@@ -137,12 +140,14 @@ func (f *follower) visit(ctx context.Context) (refusal, missed error) {
 // end stores how the visit went, and when the next one is.
 func (f *follower) end(ctx context.Context, refusal, missed error) error {
 	name := f.Record.Name
-	over := f.State == run.DeliveryEnded || f.State == run.DeliveryMerged && f.Pull.Request.State != pull.Open
-	last := over && missed == nil || f.Record.Stopped || f.Pull.Pushed == ""
+	// A branch that was deleted here may have been merged there, which only a look that succeeds can tell.
+	over := f.State == run.DeliveryEnded && (missed == nil || f.Record.Stopped) ||
+		f.State == run.DeliveryMerged && f.Pull.Request.State != pull.Open
+	last := over || f.Pull.Pushed == ""
 	err := f.p.State.Write(ctx, func(tx *state.Tx) error {
 		return errors.Join(engine.EndOrders(tx, name, refusal), engine.EndLook(tx, name, last, missed))
 	})
-	if err != nil || !over || !last {
+	if err != nil || !over {
 		return err
 	}
 	return f.p.Repo.SetRefs(ctx, map[string]string{f.copy("head"): "", f.copy("base"): "", f.copy("request"): ""})

@@ -171,7 +171,8 @@ func (f *follower) requireAsShown(ctx context.Context, order pull.Order) error {
 		return fault.New(fault.Conflict, "the plan's branch has moved, so nothing was pushed; look at it again")
 	case f.Theirs != "":
 		return fault.New(fault.Conflict,
-			"somebody has pushed to the branch on %s, so nothing was pushed; take their commits first", f.Pull.PushRemote())
+			"somebody has pushed to the branch on %s, so nothing was pushed; take their commits first",
+			f.Pull.PushRemote())
 	case replaced != "" && replaced != order.Replaces:
 		return fault.New(fault.Conflict,
 			"the branch on %s has commits that this would replace, so nothing was pushed; look at it again",
