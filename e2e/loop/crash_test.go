@@ -62,6 +62,7 @@ func TestKillsAtRandomMomentsLoseNothing(t *testing.T) {
 	c.Git("branch", "mine")
 	first := c.Base
 	var plans []planning.Result
+	defer func() { t.Logf("killed %v in %d plans of %d steps", c.killed, len(plans), landedSteps) }()
 	for working, delivering := *kills/2, *kills-*kills/2; working+delivering > 0; {
 		c.prefix, c.amendment, c.story = fmt.Sprint("P", len(plans)), "", story{}
 		plan := c.Accept("Accept and run", c.plan()...)
@@ -71,7 +72,6 @@ func TestKillsAtRandomMomentsLoseNothing(t *testing.T) {
 		delivering = c.play(plan, c.deliver, delivering)
 		plans = append(plans, plan)
 	}
-	t.Logf("killed %v in %d plans of %d steps", c.killed, len(plans), landedSteps)
 
 	gatetest.Until(t, "the last worker", func() bool { return len(c.ours("worker")) == 0 })
 	c.audit(plans)

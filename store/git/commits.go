@@ -120,7 +120,7 @@ func (w Worktree) commit(ctx context.Context, message string) error {
 	switch {
 	case errors.Is(err, exec.ErrWaitDelay):
 		return nil
-	case refused && ctx.Err() == nil:
+	case refused && exit.Exited() && ctx.Err() == nil:
 		// Git exits with 1 when a hook says no, and with 128 when it cannot go on itself.
 		return &Refusal{strings.ToValidUTF8(string(out), ""), exit.ExitCode() == 1}
 	}

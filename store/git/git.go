@@ -105,7 +105,7 @@ func (r Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 		configure(cmd, "core.safecrlf=false", "core.sparseCheckout=false")
 	}
 	configure(cmd, "reftable.lockTimeout=5000") // all refs share that lock, and git would wait 100 ms for it
-	cmd.WaitDelay = 5 * time.Second // a hook or a filter may outlive git, and hold its output open
+	cmd.WaitDelay = 5 * time.Second             // a hook or a filter may outlive git, and hold its output open
 	r.guard.wrap(cmd, args)
 	return cmd
 }
@@ -149,6 +149,9 @@ func failure(ctx context.Context, cmd *exec.Cmd, err error, stderr string) error
 		return fault.New(fault.GitFailed, "could not run git (%w); install git 2.38 or later and put it on PATH", err)
 	}
 	cause := &exitError{exit.ExitCode(), cmp.Or(text.Tail(text.Line(withoutHints(stderr)), 2000), exit.String())}
+	if cause.code < 0 {
+		return fault.New(fault.Interrupted, "git was killed (%v), as by a shutdown or a lack of memory; try again", cause)
+	}
 	if cause.says("No space left on device") {
 		return fault.New(fault.DiskFull, "git said: %w; free some space, for example with `gate gc`, and try again", cause)
 	}

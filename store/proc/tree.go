@@ -67,10 +67,27 @@ func KillMarked(entry string) {
 // kill ends the chosen processes and their descendants, and reports whether there were any.
 func kill(chosen func(*process.Process) bool) bool {
 	doomed := withDescendants(chosen)
+	parentsFirst(doomed)
 	for _, p := range doomed {
 		_ = p.Kill() // it may have ended by itself
 	}
 	return len(doomed) > 0
+}
+
+// parentsFirst sorts processes so that none lives to see its child die, and takes that for the child's failure.
+// Their ids do not tell, since those wrap around.
+func parentsFirst(processes []*process.Process) {
+	parents := map[int32]int32{}
+	for _, p := range processes {
+		parents[p.Pid], _ = p.Ppid() // it may have ended
+	}
+	depth := func(pid int32) (n int) {
+		for ; parents[pid] != 0 && n <= len(parents); pid = parents[pid] {
+			n++
+		}
+		return n
+	}
+	slices.SortStableFunc(processes, func(a, b *process.Process) int { return depth(a.Pid) - depth(b.Pid) })
 }
 
 func withDescendants(chosen func(*process.Process) bool) []*process.Process {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3/driver"
 
+	"gate/domain/fault"
 	"gate/domain/run"
 	"gate/domain/timeline"
 	"gate/e2e/gatetest"
@@ -155,4 +156,14 @@ func TestAPlanGoesOnByItselfWhereItsBranchIs(t *testing.T) {
 	}
 	r.Approve("A")
 	requireJobs(r, "B")
+}
+
+func TestAStepWhoseGitIsKilledIsInterrupted(t *testing.T) {
+	r := jobstest.New(t, "")
+	r.Script(turns{"A": shell("echo 1 > a")})
+	r.Executable(".git/hooks/pre-commit", "kill -9 $PPID")
+	r.RunPlan(step("A", "a", "test -s a"))
+	if ended := r.Failed("A", fault.Interrupted); ended.Status != run.Interrupted {
+		t.Errorf("the run is %s", ended.Status)
+	}
 }

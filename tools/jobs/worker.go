@@ -53,10 +53,12 @@ func Work(ctx context.Context, host *project.Host, jobID string, lock *proc.Lock
 	if errors.Is(cause, errUnfinished) || stopped && kinds[job.Kind].Resumable {
 		return nil
 	}
-	verb := run.Fail
 	if stopped {
-		verb = run.Interrupt
 		cause = fault.New(fault.Interrupted, "the worker was told to stop, and the work is kept; start it again")
+	}
+	verb := run.Fail
+	if stopped || fault.Is(cause, fault.Interrupted) && job.Kind != state.RemoteStepJob {
+		verb = run.Interrupt
 	}
 
 	ctx = context.WithoutCancel(ctx)
