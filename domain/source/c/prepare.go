@@ -46,8 +46,8 @@ const (
 // rewrite returns a readable copy of content.
 func (r *rewriter) rewrite(content []byte) []byte {
 	original := content
-	content, omitted := nominal.StraightenListing(original)
-	r.mentionOmitted(original, omitted)
+	content, omitted := nominal.Straighten(original)
+	r.mentionOmitted(nominal.Only(original, omitted))
 	r.tokenise(content)
 	for i := range r.tokens {
 		r.step(i)

@@ -12,17 +12,9 @@ import (
 )
 
 // mentionOmitted notes the names in the branches of #if that the grammar does not get to see. Those that a branch may declare are only counted.
-func (r *rewriter) mentionOmitted(content []byte, branches [][2]int) {
-	if len(branches) == 0 {
-		return
-	}
-	only := bytes.Clone(content)
-	nominal.Blank(only)
-	for _, branch := range branches {
-		copy(only[branch[0]:], content[branch[0]:branch[1]])
-	}
+func (r *rewriter) mentionOmitted(branches []byte) {
 	var omitted rewriter
-	omitted.tokenise(only)
+	omitted.tokenise(branches)
 	declared := map[string]bool{}
 	for i, token := range omitted.tokens {
 		before := i - 1

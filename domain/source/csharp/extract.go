@@ -29,7 +29,8 @@ func extract(name string, content []byte) (*source.Facts, error) {
 		return extractProject(content), nil
 	}
 	w := &walker{}
-	return w.Extract(csharpGrammar, rewrite(content), w.visit)
+	content, mentions := rewrite(content)
+	return w.ExtractRewritten(csharpGrammar, content, mentions, w.visit)
 }
 
 func (w *walker) visit(n syntax.Node) source.ExprID {
@@ -253,6 +254,7 @@ func (w *walker) body(function syntax.Node, result source.ExprID, n syntax.Node)
 		w.result = w.Implied(result, "await")
 	}
 	value := w.Expecting(w.result, n)
+	w.MentionThrough(function.EndLine())
 	if n.Kind() == "block" {
 		value = w.returned
 	}

@@ -82,7 +82,7 @@ const (
 	unfit fitness = iota
 	possible
 	generic
-	related // both are sequences of the library
+	related // they differ by types of the library, such as two sequences, which may derive from each other
 	derived
 	exact
 )
@@ -146,6 +146,9 @@ func (r *Resolver) fitTypeArguments(arg, param Value, depth int) fitness {
 		case given.Kind == Parameter && given.Name != "" && isClear(wanted):
 			worst = min(worst, generic)
 		case !isClear(given) || !isClear(wanted) && wanted.Kind != Parameter && !r.isSequence(wanted):
+			if wanted.outside() && !takesAll(wanted) && !given.Same(wanted) {
+				worst = min(worst, related)
+			}
 		case wanted.Kind == Parameter:
 			if r.fit(given, wanted, depth+1) == unfit {
 				return unfit

@@ -105,14 +105,9 @@ type conditional struct {
 // Straighten returns a copy of content in which each #if that cuts through a
 // declaration or a statement is reduced to its first branch. A grammar can
 // only parse the others, which keep all their branches.
-func Straighten(content []byte) []byte {
-	out, _ := StraightenListing(content)
-	return out
-}
-
-// StraightenListing is like [Straighten], and lists where the conditions and branches
-// that it left out start and end, but for the branch of an #if 0.
-func StraightenListing(content []byte) (out []byte, omitted [][2]int) {
+//
+// It lists where the conditions and branches that it left out start and end, but for the branch of an #if 0.
+func Straighten(content []byte) (out []byte, omitted [][2]int) {
 	out = bytes.Clone(content)
 	var open []*conditional
 	depth, previous := 0, byte(';')
@@ -149,6 +144,19 @@ func StraightenListing(content []byte) (out []byte, omitted [][2]int) {
 		}
 	}
 	return out, omitted
+}
+
+// Only returns a copy of content in which all but some ranges is blank, or nil if there are none.
+func Only(content []byte, ranges [][2]int) []byte {
+	if len(ranges) == 0 {
+		return nil
+	}
+	only := bytes.Clone(content)
+	Blank(only)
+	for _, r := range ranges {
+		copy(only[r[0]:], content[r[0]:r[1]])
+	}
+	return only
 }
 
 func (c *conditional) startsBranch(content []byte, at int) bool {
