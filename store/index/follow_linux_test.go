@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 )
 
 // follows checks that a followed tree is what git says, and that git is then no longer needed.
@@ -113,4 +114,18 @@ func TestAnotherWorktreeAtTheSamePath(t *testing.T) {
 	f.check(os.Rename(parent, parent+".old"))
 	origin.git("clone", "-q", ".", f.repo.Dir)
 	f.follows("a clone in its place")
+}
+
+func TestAnEditThatKeepsTheSizeAndTheTime(t *testing.T) {
+	f := newFixture(t, map[string]string{"a": "1"})
+	keyWith := func(content string) string {
+		time.Sleep(20 * time.Millisecond) // a tick of the kernel's clock for files
+		f.write(map[string]string{"a": content})
+		f.check(os.Chtimes(filepath.Join(f.repo.Dir, "a"), time.Time{}, time.Unix(1e9, 0)))
+		f.look() // reading may change its time of access
+		return f.look().Key()
+	}
+	if keyWith("2") == keyWith("3") {
+		t.Error("the second edit was not seen")
+	}
 }

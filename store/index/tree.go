@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"syscall"
@@ -108,8 +109,9 @@ type stamp struct {
 	hash string
 }
 
+// fits compares all that the system says of a file, since `cp -p` and its like set the time of the last write.
 func (s stamp) fits(file fs.FileInfo) bool {
-	return os.SameFile(s.file, file) && s.file.Size() == file.Size() && s.file.ModTime().Equal(file.ModTime())
+	return os.SameFile(s.file, file) && reflect.DeepEqual(s.file.Sys(), file.Sys())
 }
 
 // settled is the age from which a further write must change a file's time, on any file system.
