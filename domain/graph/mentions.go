@@ -59,9 +59,13 @@ func (g *Graph) Doubt(t Text, impact Impact) (Impact, error) {
 	if len(registered) > 0 {
 		impact.Risk, impact.Reasons = Unknown, append(impact.Reasons, "a decorator or an annotation may hand it to a framework: "+text.List(registered, 5))
 	}
-	sites, err := g.Mentions(t, impact.Changed...)
+	unread, err := g.Unread(t, impact.Changed...)
+	if err != nil {
+		return impact, err
+	}
+	mentions, err := g.Mentions(t, impact.Changed...)
 	var places []string
-	for _, site := range sites {
+	for _, site := range inOrder(append(unread, mentions...)) {
 		places = append(places, fmt.Sprintf("%s:%d", site.Path, site.Line))
 	}
 	if len(places) > 0 {

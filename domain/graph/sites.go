@@ -14,8 +14,13 @@ type Site struct {
 	Line int
 }
 
+// Compare orders sites by path and line.
+func (s Site) Compare(other Site) int {
+	return cmp.Or(strings.Compare(s.Path, other.Path), s.Line-other.Line)
+}
+
 func inOrder(sites []Site) []Site {
-	slices.SortFunc(sites, func(a, b Site) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) })
+	slices.SortFunc(sites, Site.Compare)
 	return slices.Compact(sites)
 }
 

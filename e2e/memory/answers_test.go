@@ -229,3 +229,34 @@ func TestUsesOfAnOverrideAndMembersElsewhereArePossible(t *testing.T) {
 		gatetest.Contains(t, gatetest.Call[answer](c, "memory_references", args{"node": node}).Possible, want)
 	}
 }
+
+func TestEveryPossibleUseCanBeListed(t *testing.T) {
+	unknown := "package m\n\nimport \"x.org/other\"\n\nfunc _() {\n" + strings.Repeat("\tother.Wrap(Box{}).Open()\n", 12) + "}\n"
+	_, c := connect(t, files{
+		"go.mod": "module m\n", "a.go": unknown, "b.go": unknown,
+		"box.go":    "package m\n\ntype Box struct{}\n\nfunc (Box) Open() {}\n\nfunc Lost() {}\n",
+		"broken.go": "package m\n\n// Lost is named here.\nvar text = `\n\nfunc After() { Lost() }\n",
+	})
+	few := gatetest.Call[answer](c, "memory_references", args{"node": "Box.Open"})
+	gatetest.Contains(t, fmt.Sprint(few.Possible, few.Notes), "a.go:6: ", "b.go:6: ", "10 of 24 lines", "above 100")
+	all := gatetest.Call[answer](c, "memory_references", args{"node": "Box.Open", "limit": 101})
+	if got := strings.Count(all.Possible, "Open()"); got != 24 {
+		t.Errorf("%d possible uses, and %q", got, all.Notes)
+	}
+	if got := gatetest.Call[answer](c, "memory_references", args{"node": "Lost"}); got.Possible != "broken.go:6: func After() { Lost() }" {
+		t.Errorf("in a file with syntax errors: %+v", got)
+	}
+	gatetest.Contains(t, fmt.Sprint(impact(c, args{"query": "Lost"}).Reasons), "not resolved: broken.go:6")
+}
+
+func TestLongReferencesStopWhereClientsWouldCutThem(t *testing.T) {
+	_, c := connect(t, files{
+		strings.Repeat("long", 50) + ".go": "package m\n\nfunc Say(string) {\n" +
+			strings.Repeat("\tSay(\""+strings.Repeat("word ", 40)+"\")\n", 100) + "}\n",
+	})
+	first := gatetest.Call[answer](c, "memory_references", args{"node": "Say"})
+	listed := strings.Count(first.Text, "Say(")
+	if len(first.Text) > 30_000 || first.Total != 100 || !strings.Contains(first.Next, fmt.Sprint(listed)) {
+		t.Errorf("%d of %d lines in %d bytes, and then %q", listed, first.Total, len(first.Text), first.Next)
+	}
+}

@@ -97,7 +97,7 @@ func (r *reply) addCompanions(s *index.Snapshot, n graph.Node) {
 }
 
 func (r *reply) addReferences(ctx context.Context, s *index.Snapshot, n graph.Node, kind referenceKind) error {
-	found, err := findReferences(ctx, s, n, kind, 0, maxLines)
+	found, err := findReferences(ctx, s, n, kind, wanted{certain: maxLines, possible: fewPossible})
 	for _, q := range found.certain {
 		r.say(q.Path, q.Line, q.text)
 	}

@@ -58,7 +58,14 @@ func references(ctx context.Context, p *project.Project, in referencesInput) (re
 			return referencesOutput{}, fault.New(fault.InvalidArgument,
 				"%s is a key, and the uses of keys are not recorded; look for its name with memory_grep", at.id)
 		}
-		found, err := findReferences(ctx, s, at.Node, in.Kind, in.Offset, in.Limit)
+		want := wanted{offset: in.Offset, certain: in.Limit, possible: fewPossible}
+		if in.Limit > shortList {
+			want.possible = in.Limit
+		}
+		found, err := findReferences(ctx, s, at.Node, in.Kind, want)
+		if in.Limit <= shortList {
+			found.fit()
+		}
 		out := referencesOutput{
 			Origin: originOf(s), Node: s.Graph().ID(at.Node),
 			Text: joinQuotes(found.certain), Total: found.total,
@@ -76,12 +83,14 @@ type quote struct {
 	text string
 }
 
-func joinQuotes(quotes []quote) string {
+func joinQuotes(quotes []quote) string { return strings.Join(quoteLines(quotes), "\n") }
+
+func quoteLines(quotes []quote) []string {
 	lines := make([]string, len(quotes))
 	for i, q := range quotes {
 		lines[i] = fmt.Sprintf("%s:%d: %s", text.Line(q.Path), q.Line, q.text)
 	}
-	return strings.Join(lines, "\n")
+	return lines
 }
 
 type foundReferences struct {
@@ -90,11 +99,15 @@ type foundReferences struct {
 	notes             []string
 }
 
-// maxPossible bounds the lines that are quoted for each reason to think that they may mean a node.
-const maxPossible = 10
+// Up to a limit of shortList, an answer fits any client, and has fewPossible lines for each reason to think that
+// they may mean a node.
+const shortList, fewPossible = 100, 10
+
+// wanted says how many lines to quote. Only the first page has possible ones.
+type wanted struct{ offset, certain, possible int }
 
 func findReferences(
-	ctx context.Context, s *index.Snapshot, n graph.Node, kind referenceKind, offset, limit int,
+	ctx context.Context, s *index.Snapshot, n graph.Node, kind referenceKind, want wanted,
 ) (found foundReferences, err error) {
 	g, q := s.Graph(), quoter{Snapshot: s, kind: kind}
 	if place := g.Place(n); place.Line > 0 {
@@ -104,10 +117,10 @@ func findReferences(
 			"%s is a %s, and only a symbol has %s; name one, or ask for its uses", place.ID, place.Kind, kind)
 	}
 	if kind == implementations {
-		return findImplementations(ctx, s, n, offset, limit)
+		return findImplementations(ctx, s, n, want.offset, want.certain)
 	}
 	certain := g.Sites(n)
-	if found.certain, found.total, err = q.quote(ctx, certain, offset, limit); err != nil {
+	if found.certain, found.total, err = q.quote(ctx, certain, want.offset, want.certain); err != nil {
 		return found, err
 	}
 	switch others := len(certain) - found.total; {
@@ -117,49 +130,25 @@ func findReferences(
 		found.notes = append(found.notes, fmt.Sprintf(
 			"%d other uses were not judged calls; the kind uses lists them.", others))
 	}
-	if offset > 0 {
+	if want.offset > 0 {
 		return found, nil
 	}
-	possible := g.PossibleSites(n)
-	var mentions []graph.Site
-	if len(certain) == 0 { // it must not pass for unused
-		if mentions, err = g.Mentions(s.Text(ctx), n); err != nil {
-			return found, err
-		}
-	}
-	listed := map[graph.Site]bool{}
-	for _, site := range certain {
-		listed[site] = true
-	}
-	for _, maybe := range []struct {
-		sites []graph.Site
-		why   string
-	}{
-		{possible.Dispatched, "use a method that it implements"},
-		{possible.Unresolved, "use the same name, and could not be resolved"},
-		{possible.Narrowed, "use a method that overrides it"},
-		{possible.Members, "define its members in another file"},
-		{mentions, "name it where uses are not resolved"},
-	} {
-		sites := slices.DeleteFunc(maybe.sites, func(site graph.Site) bool { return listed[site] })
-		for _, site := range sites {
-			listed[site] = true
-		}
-		quotes, total, err := q.quote(ctx, sites, 0, maxPossible)
-		if err != nil {
-			return found, err
-		}
-		found.possible = append(found.possible, quotes...)
-		if total > 0 {
-			found.notes = append(found.notes, fmt.Sprintf(
-				"Possible: %d of %d lines that %s.", len(quotes), total, maybe.why))
-		}
+	if err := found.addPossible(ctx, q, n, certain, want.possible); err != nil {
+		return found, err
 	}
 	if bases := g.Bases(n); len(bases) > 0 {
 		found.notes = append(found.notes, "It implements "+text.List(bases, 5)+".")
 	}
 	found.notes = append(found.notes, blindSpots(g, n)...)
 	return found, nil
+}
+
+// fit leaves the last certain lines for the next call, where all would be more than a client takes.
+func (found *foundReferences) fit() {
+	room := maxTextBytes - jsonBytes(joinQuotes(found.possible))
+	if fitting := max(1, len(fitLines(quoteLines(found.certain), room))); fitting < len(found.certain) {
+		found.certain = found.certain[:fitting]
+	}
 }
 
 // A quoter reads the lines that use a symbol.
@@ -181,6 +170,7 @@ func (q quoter) quote(
 	for _, site := range sites {
 		paths = append(paths, site.Path)
 	}
+	slices.Sort(paths)
 	files, err := q.Lines(ctx, slices.Compact(paths)...)
 	if q.kind == calls {
 		sites = slices.DeleteFunc(slices.Clone(sites), func(site graph.Site) bool {
