@@ -2,6 +2,7 @@ package memory_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -30,6 +31,7 @@ func TestGrepListsEveryMatchUnderItsHolder(t *testing.T) {
 		{args{"pattern": "go vet$"}, "ci.yml#jobs.lint.run\n6: run: go vet"},
 		{args{"pattern": "true", "path": "*.toml"}, "py/p.toml#tool.mypy.strict\n8: strict = true"},
 		{args{"pattern": "Squares?", "path": "doc"}, "doc/a.md\n7: ## Squares"},
+		{args{"pattern": "true", "path": filepath.Join(u.Repo, "py/*.toml")}, "py/p.toml#tool.mypy.strict\n8: strict = true"},
 		{args{"pattern": "zebrafish"}, ""},
 	} {
 		if got := gatetest.Call[answer](c, "memory_grep", test.args).Text; got != test.want {
@@ -37,6 +39,8 @@ func TestGrepListsEveryMatchUnderItsHolder(t *testing.T) {
 		}
 	}
 	gatetest.Contains(t, u.Gate("grep", "--limit", "1", "-F", "s.Area("), "7: a := s.Area()\n", "2 in all", "not searched: big.txt")
+	none := gatetest.Call[answer](c, "memory_grep", args{"pattern": `KEY\|side`})
+	gatetest.Contains(t, fmt.Sprint(none.Notes), "Write | for either", "not searched: .env")
 	c.Refuses("INVALID_ARGUMENT", "memory_grep", args{"pattern": "Area("})
 	c.Refuses("NOT_FOUND", "memory_grep", args{"pattern": "a", "path": "*.rs"})
 	c.Refuses("NOT_FOUND", "memory_grep", args{"pattern": "a", "path": "../"})
@@ -85,7 +89,9 @@ func TestKeysAreReadAndFound(t *testing.T) {
 		}
 	}
 	gatetest.Contains(t, c.Refuses("AMBIGUOUS", "memory_read", args{"node": "run"}), "ci.yml#jobs.lint.run")
-	c.Refuses("NOT_FOUND", "memory_read", args{"node": "ci.yml#jobs.deploy"})
+	gatetest.Contains(t, c.Refuses("NOT_FOUND", "memory_read", args{"node": "ci.yml#jobs.deploy"}), `no key "jobs.deploy"`)
+	u.Write(files{"chart.yml": "a: {{ b }}\n c: [\n"})
+	gatetest.Contains(t, c.Refuses("NOT_FOUND", "memory_read", args{"node": "chart.yml#a"}), "does not parse")
 	c.Refuses("INVALID_ARGUMENT", "memory_references", args{"node": "jobs.test"})
 	gatetest.Contains(t, u.Gate("history", "jobs.test"), u.Base[:12])
 	gatetest.Contains(t, u.Gate("ask", "who uses scripts.test"), "package.json:3")

@@ -13,7 +13,7 @@ import (
 // Resolve is [graph.Graph.Resolve], and also takes a path in full, as agents often have it,
 // or in another letter case, as macOS and Windows do.
 func (s *Snapshot) Resolve(query string) (graph.Node, error) {
-	query, inFull := s.Tree.relative(query)
+	query, inFull := s.Tree.Relative(query)
 	n, err := s.resolve(query, inFull)
 	if !fault.Is(err, fault.NotFound) {
 		return n, err
@@ -40,8 +40,8 @@ func (s *Snapshot) resolve(query string, inFull bool) (graph.Node, error) {
 	return s.Graph().Resolve(query)
 }
 
-// relative returns a path in full as one from the worktree's top, if it leads there. Any other query stays as it is.
-func (t Tree) relative(query string) (inside string, ok bool) {
+// Relative returns a path in full as one from the worktree's top, if it leads there. Any other query stays as it is.
+func (t Tree) Relative(query string) (inside string, ok bool) {
 	top := t.Repo.Dir
 	if typed := query[:min(len(query), len(top))]; typed != top && strings.EqualFold(typed, top) && isSameFile(typed, top) {
 		top = typed

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -77,6 +78,9 @@ func grepLines(ctx context.Context, p *project.Project, in grepInput) (grepOutpu
 		entries, err := listMatches(ctx, s, wanted, pattern, skip, in.Limit)
 		entries = fitLines(entries, maxTextBytes)
 		out.Text, out.Notes = strings.Join(entries, "\n"), unsearched(files)
+		if out.Total == 0 {
+			out.Notes = append(out.Notes, whyNothing(s, in)...)
+		}
 		out.Cut = tool.CutAt(in.Offset+len(entries), out.Total)
 		return out, err
 	})
@@ -85,6 +89,7 @@ func grepLines(ctx context.Context, p *project.Project, in grepInput) (grepOutpu
 // filesIn lists the files that a path or glob means. A glob without a slash holds at any depth.
 func filesIn(s *index.Snapshot, scope string) (files []*index.File, err error) {
 	g := s.Graph()
+	scope, _ = s.Tree.Relative(scope)
 	scope = path.Clean(scope)
 	n, known := g.Node(scope + "/")
 	if !known && (s.File(scope) != nil || !strings.ContainsAny(scope, "*?[{")) {
@@ -150,4 +155,22 @@ func unsearched(files []*index.File) []string {
 		return nil
 	}
 	return []string{"Too large or minified, and not searched: " + text.List(paths, 3) + "."}
+}
+
+// grepOperator matches what is an operator to grep, and a plain character in RE2.
+var grepOperator = regexp.MustCompile(`\\[|<>]`)
+
+// whyNothing says how a text may be there, although no line matches.
+func whyNothing(s *index.Snapshot, in grepInput) (notes []string) {
+	if !in.Literal && grepOperator.MatchString(in.Pattern) {
+		notes = append(notes, `In RE2, \| \< and \> are plain characters. Write | for either, and \b for a word's edge.`)
+	}
+	var paths []string
+	for _, excluded := range s.Excluded {
+		paths = append(paths, excluded.Path)
+	}
+	if paths != nil && in.Path == "" {
+		notes = append(notes, "Left out of memory, and not searched: "+text.List(paths, 3)+".")
+	}
+	return notes
 }

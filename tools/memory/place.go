@@ -106,7 +106,7 @@ func locateKey(ctx context.Context, s *index.Snapshot, query string, noNode erro
 	case err != nil:
 		return place{}, err
 	case len(found) == 0:
-		return place{}, noNode
+		return place{}, cmp.Or(noSuchKey(ctx, s, query), noNode)
 	case len(found) == 1:
 		return found[0].place, nil
 	}
@@ -116,6 +116,26 @@ func locateKey(ctx context.Context, s *index.Snapshot, query string, noNode erro
 	}
 	return place{}, fault.New(fault.Ambiguous,
 		"%d keys are named %q; pass the id of one: %s", len(ids), text.Head(query, 200), text.List(ids, 15))
+}
+
+// noSuchKey explains a query that names a file of a format with keys. For any other it returns nil.
+func noSuchKey(ctx context.Context, s *index.Snapshot, query string) error {
+	file, name, _ := strings.Cut(query, "#")
+	n, err := s.Resolve(file)
+	if err != nil || !keys.Supports(s.Graph().Path(n)) {
+		return nil //nolint:nilerr // the caller has the error that it is no node
+	}
+	path := s.Graph().Path(n)
+	files, err := s.Lines(ctx, path)
+	if err != nil {
+		return err
+	}
+	if len(keys.Of(path, files[path])) == 0 {
+		return fault.New(fault.NotFound,
+			"%q does not parse, is too large or has no keys; read some lines of it, or use memory_grep", path)
+	}
+	return fault.New(fault.NotFound, "%q has no key %q; join keys by dots, with no positions in lists, or read the file",
+		path, text.Head(name, 200))
 }
 
 // A foundKey is a key, and the line that first names it.
