@@ -2,6 +2,7 @@ package rank
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -21,6 +22,7 @@ type query struct {
 	index  map[string]int // term → position in terms
 	names  []queryTerm    // the words that are written as names in code are
 	paths  []string       // what may be a path or a dotted module name
+	scope  []string       // the terms of what a commit's subject starts with: "net/http: " or "fix(parser): "
 	lookup bool           // it is a single name or path, and not prose
 }
 
@@ -36,7 +38,11 @@ const (
 	bodyWeight    = 1
 	repeatWeight  = 0.5
 	maxWeight     = 4.5
+	// scopeWeight multiplies that of a scope's words in a path.
+	scopeWeight = 3
 )
+
+var scope = regexp.MustCompile(`^(?:[^\s:]+(?:, ?[^\s:]+)*: |\[[^\]]+\])`)
 
 func parse(text string) *query {
 	text = strings.TrimSpace(text)
@@ -44,6 +50,7 @@ func parse(text string) *query {
 	if q.read([]byte(text), stopWord); len(q.terms) == 0 {
 		q.read([]byte(text), func([]byte) bool { return false })
 	}
+	q.scope = termSet(scope.FindString(text))
 	for token := range strings.FieldsFuncSeq(strings.ToLower(text), outsidePath) {
 		token = strings.TrimRight(strings.TrimPrefix(strings.ReplaceAll(token, `\`, "/"), "./"), "./")
 		if (q.lookup || strings.ContainsAny(token, "./")) && len(q.paths) < maxPaths && !slices.Contains(q.paths, token) {

@@ -122,6 +122,9 @@ func (r *ranker) matchWords() {
 		}
 		holders := r.byPath[t.term]
 		worth = t.weight * rarity(len(holders), len(r.files))
+		if slices.Contains(r.query.scope, t.term) {
+			worth *= scopeWeight
+		}
 		for _, file := range holders {
 			r.candidate(file).values[ByPath] += worth
 		}

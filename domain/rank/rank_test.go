@@ -78,6 +78,7 @@ func TestEachSignalDecides(t *testing.T) {
 		{ByQuote, `File "/srv/app/z/tax.py", line 3`, repository{files: files{"a/tax.py": "tax", "z/tax.py": "tax"}}},
 		{ByName, "addTax", repository{files: files{"add_tax.py": "addTax addTax", "z.py": "def addTax"}}},
 		{ByPath, "round tax", repository{files: files{"a/x.py": "round", "z/tax/x.py": "round"}}},
+		{ByPath, "fix(tax): round", repository{files: files{"round/x.py": "round tax", "z/tax/x.py": "round tax"}}},
 		{ByText, "rounded taxes", repository{files: files{"a.py": "tax", "z.py": "tax\nrounding"}}},
 		{ByHistory, "tax for export", repository{
 			files:   files{"a.py": "tax", "z.py": "tax"},
