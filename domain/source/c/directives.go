@@ -44,7 +44,7 @@ func testsPlatform(n syntax.Node) bool {
 	return strings.HasPrefix(name, "_") && name != "__cplusplus" && !n.Field("alternative").Exists()
 }
 
-var continuations = strings.NewReplacer("\\\r\n", " ", "\\\n", " ")
+var continuations = strings.NewReplacer("\\\r\n", "   ", "\\\n", "  ") // offsets stay
 
 // macro declares a macro, which belongs to no namespace, and finds the names in its body.
 func (w *walker) macro(n syntax.Node) {
@@ -55,25 +55,21 @@ func (w *walker) macro(n syntax.Node) {
 	for p := range n.Field("parameters").Children() {
 		w.Bind(p, 0)
 	}
-	var body tokens
-	// On one line and after a sign, a # starts no directive.
-	for _, token := range nominal.Tokens([]byte(";" + continuations.Replace(n.Field("value").Text()))) {
-		body = append(body, token)
-	}
-	body = body[1:]
+	body, lines := bodyOf(n.Field("value"))
 	for i, word := range body {
+		use := func(e source.ExprID) { w.Use(w.From, e, lines[i]) }
 		earlier, before, token := body.at(i-2), body.at(i-1), body.at(i+1)
 		_, local := w.Bound(nominal.AsAny, string(word))
 		switch {
 		case !isName(word) || local || before.Is("#") || token.Is("#"):
 		case before.Is(".") || before.Is(">") && earlier.Is("-") || before.Is(":") && earlier.Is(":"):
-			w.Count(n, string(word)) // what it is a member of depends on where the macro is used
+			use(w.Dot(nominal.AsAny, 0, string(word))) // what it is a member of depends on where the macro is used
 		case before.Is("struct union enum"):
-			w.Record(n, w.Free(nominal.AsType, string(word)))
+			use(w.Free(nominal.AsType, string(word)))
 		case (isName(before) || before.Is(typeWords)) && (token == nil || token.Is("= ;")):
 			w.BindAs(nominal.AsValue, string(word), 0)
 		default:
-			w.Record(n, w.Free(nominal.AsAny, string(word)))
+			use(w.Free(nominal.AsAny, string(word)))
 		}
 	}
 	if text := n.Field("value").Bytes(); bytes.Contains(text, []byte("##")) {
@@ -83,6 +79,17 @@ func (w *walker) macro(n syntax.Node) {
 		define(nominal.Signature{Type: w.result(body)})
 		w.openNamespaces(n, body)
 	}
+}
+
+// bodyOf returns the tokens of a macro's value, and the line of each.
+func bodyOf(value syntax.Node) (body tokens, lines []int32) {
+	// On one line and after a sign, a # starts no directive.
+	written, line, last := ";"+value.Text(), value.Line(), 0
+	for at, token := range nominal.Tokens([]byte(continuations.Replace(written))) {
+		line, last = line+int32(strings.Count(written[last:at], "\n")), at
+		body, lines = append(body, token), append(lines, line)
+	}
+	return body[1:], lines[1:]
 }
 
 func (w *walker) isFallback(macro string) bool {

@@ -167,13 +167,29 @@ func (k *linker) likeliest(q nominal.Query) nominal.Match {
 	if defined := nominal.Keep(k.Lookup(programScope, q.Name), k.seesHeaderOf); len(defined) > 0 && q.Args >= 0 {
 		return nominal.Match{Symbols: defined}
 	}
-	// An include that was not resolved may declare what some other file defines.
-	if slices.ContainsFunc(k.Lookup(programScope, q.Name), func(s source.Symbol) bool {
-		return !s.Flags.Has(internal|source.Hidden) && (s.Kind == source.Function && q.Args >= 0 || nominal.IsType(s.Decl) && q.Role == nominal.AsType)
-	}) {
+	if slices.ContainsFunc(k.Lookup(programScope, q.Name), func(s source.Symbol) bool { return mayBeIncluded(s, q) }) {
 		return nominal.Match{}
 	}
 	return nominal.Is(nominal.Outside, q.Name)
+}
+
+// mayBeIncluded reports whether a header that was not found, such as one that the build writes, could lead to a symbol.
+func mayBeIncluded(s source.Symbol, q nominal.Query) bool {
+	switch {
+	case s.Flags.Has(source.Hidden):
+		return false
+	case isHeader(s.File) && s.Kind == source.Macro:
+		return expands(s, q)
+	case isHeader(s.File) && s.Kind == source.Constant:
+		return q.Role != nominal.AsType
+	case s.Flags.Has(internal) && !isHeader(s.File):
+		return false
+	}
+	return s.Kind == source.Function && q.Args >= 0 || nominal.IsType(s.Decl) && q.Role == nominal.AsType
+}
+
+func isHeader(f *source.File) bool {
+	return !strings.HasPrefix(strings.ToLower(path.Ext(f.Path)), ".c")
 }
 
 // undeclared finds the field at a position of a structured binding, or else the

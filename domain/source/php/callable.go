@@ -124,7 +124,7 @@ func (w *walker) callableOwner(n syntax.Node) (owner source.ExprID, ok bool) {
 }
 
 // countMagic counts the calls that may reach the repository without naming a method that it
-// declares there: computed ones, and those that a library's base class passes on, as a facade does.
+// declares there: computed ones, and those that __call or a library's base class passes on, as a facade does.
 func (k *linker) countMagic() {
 	counted := map[source.ExprID]bool{}
 	for _, use := range k.Self.Uses {
@@ -141,11 +141,17 @@ func (k *linker) countMagic() {
 			}
 		case e.Op == source.OpCall:
 			callee := k.Self.Exprs[e.X]
-			if owner := k.Value(k.Self, callee.X); owner.Kind == nominal.Object && owner.Parts[0].File != k.Self {
-				if !k.Member(owner, nominal.QueryOf(k.Self, callee)).Found() {
-					k.Miss(use, callee.Name)
-				}
+			owner := k.Value(k.Self, callee.X)
+			if owner.Kind != nominal.Object || k.Member(owner, nominal.QueryOf(k.Self, callee)).Found() {
+				continue
+			}
+			if owner.Parts[0].File != k.Self || k.inherits(owner, "__call") || k.inherits(owner, "__callStatic") {
+				k.Miss(use, callee.Name)
 			}
 		}
 	}
+}
+
+func (k *linker) inherits(class nominal.Value, method string) bool {
+	return k.Inherited(class, nominal.Query{Name: method, Role: nominal.AsCallee, File: k.Self, Args: -1}).Found()
 }

@@ -170,6 +170,9 @@ func (r *resolver) call(file *source.File, e source.Expr, receivers values) mean
 	if written == opMain {
 		return r.topLevel(file, e.Name)
 	}
+	if e.Name == "new" && file.Exprs[e.X].Name == "Class" && receivers.only().outside {
+		return meaning{known: true} // what it makes has the methods of its parent, which may be the repository's
+	}
 	m := r.sendToAny(receivers.classes, e.Name)
 	if !m.known && m.symbol.Decl == nil && (written == opInstance || written == opNesting) {
 		// A base or a mixin may leave the method to those that derive from it.
