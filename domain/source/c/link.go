@@ -179,7 +179,7 @@ func mayBeIncluded(s source.Symbol, q nominal.Query) bool {
 	case s.Flags.Has(source.Hidden):
 		return false
 	case isHeader(s.File) && s.Kind == source.Macro:
-		return expands(s, q)
+		return expands(s, q) && !standardMacros()[q.Name]
 	case isHeader(s.File) && s.Kind == source.Constant:
 		return q.Role != nominal.AsType
 	case s.Flags.Has(internal) && !isHeader(s.File):
