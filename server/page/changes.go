@@ -105,20 +105,20 @@ type changesView struct {
 }
 
 // Shown returns the files of this page.
-func (v changesView) Shown() []fileView { return v.Files[v.Start:v.End] }
+func (view changesView) Shown() []fileView { return view.Files[view.Start:view.End] }
 
 // Previous returns the link to the page before.
-func (v changesView) Previous() string { return v.PageLink(v.Start - 1) }
+func (view changesView) Previous() string { return view.PageLink(view.Start - 1) }
 
 // Pending reports whether memory is still at work on the change.
-func (v changesView) Pending() bool { return v.analysis != nil && v.Analysis == nil }
+func (view changesView) Pending() bool { return view.analysis != nil && view.Analysis == nil }
 
 // HasMargin reports whether any line is marked as tested or not.
-func (v changesView) HasMargin() bool { return len(v.lines.Tested)+len(v.lines.Untested) > 0 }
+func (view changesView) HasMargin() bool { return len(view.lines.Tested)+len(view.lines.Untested) > 0 }
 
 // HasUntried reports whether any is marked as neither.
-func (v changesView) HasUntried() bool {
-	return slices.ContainsFunc(v.lines.Untested, func(u run.Untested) bool { return u.Reason == run.NotTried })
+func (view changesView) HasUntried() bool {
+	return slices.ContainsFunc(view.lines.Untested, func(u run.Untested) bool { return u.Reason == run.NotTried })
 }
 
 func (c *comparison) page(v visit) (*changesView, error) {

@@ -84,14 +84,14 @@ func (f fileView) Commenting(line diffLine) commenting {
 }
 
 // CommentLink returns the link to a comment's line, on this page if it is there.
-func (v changesView) CommentLink(c run.Comment) string {
-	i := slices.IndexFunc(v.Files, func(f fileView) bool { return slices.Contains(f.comments(), c) })
+func (view changesView) CommentLink(c run.Comment) string {
+	i := slices.IndexFunc(view.Files, func(f fileView) bool { return slices.Contains(f.comments(), c) })
 	if i < 0 {
 		return "#changes" // its version of the file is not in this diff
 	}
-	anchor := "#" + v.Files[i].lineID(c.Line, c.Removed)
-	if v.Files[i].Piece != nil {
+	anchor := "#" + view.Files[i].lineID(c.Line, c.Removed)
+	if view.Files[i].Piece != nil {
 		return anchor
 	}
-	return v.Files[i].Link(0) + anchor
+	return view.Files[i].Link(0) + anchor
 }

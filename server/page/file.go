@@ -40,7 +40,7 @@ func (f *fileView) flag(step *timeline.Node) {
 	from := cmp.Or(f.From, f.Path)
 	f.Rewritten = graph.IsTest(from) && (f.Removed > 0 || f.From != "" || f.Binary && f.Old.Exists())
 	f.Setting = isCheckSetting(f.Path, step) || isCheckSetting(from, step)
-	f.Outside = step != nil && !(step.Files.Covers(f.Path) && step.Files.Covers(from))
+	f.Outside = step != nil && (!step.Files.Covers(f.Path) || !step.Files.Covers(from))
 	switch {
 	case f.flagged():
 	case !f.New.Exists():
