@@ -80,8 +80,10 @@ var csharp = emptied("method_declaration constructor_declaration accessor_declar
 			return "yield break;"
 		case typ == "void", isAsync && !strings.Contains(typ, "<"):
 			return "return;"
+		case isAsync:
+			return "return default;"
 		}
-		return "return default;"
+		return "return default(" + typ + ");" // as compilers before C# 7.1 need it
 	})
 
 var php = func() *language {

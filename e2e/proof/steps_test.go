@@ -27,7 +27,7 @@ func newScene(t *testing.T, settings string, before files) scene {
 	return s
 }
 
-// writes has the agent write some files in each of its turns.
+// writes has the agent write some files in each of its turns on S1. A step S2 writes the file notes.
 func (s scene) writes(turns ...files) {
 	var commands []string
 	for i, work := range turns {
@@ -35,7 +35,7 @@ func (s scene) writes(turns ...files) {
 		s.In(folder).Write(work)
 		commands = append(commands, fmt.Sprintf("cp -r '%s'/. .", folder))
 	}
-	s.Script(script.Script{"S1": gatetest.Shell(commands...)})
+	s.Script(script.Script{"S1": gatetest.Shell(commands...), "S2": gatetest.Shell("echo >notes")})
 }
 
 func (s scene) start(command string, expect timeline.Expect, changesTests ...string) (planURL string) {

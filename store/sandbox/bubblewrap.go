@@ -76,6 +76,9 @@ func (p Policy) bubblewrapOptions(rules rule.List) []string {
 		args = append(args, "--unshare-pid", "--unshare-ipc", "--dev", "/dev", "--proc", "/proc")
 		args = append(args, "--tmpfs", sharedTemp, "--setenv", "TMPDIR", sharedTemp)
 	}
+	if p.Isolated {
+		args = append(args, "--as-pid-1") // or its CPU time would count for no process of Gate's
+	}
 	if p.Offline {
 		args = append(args, "--unshare-net")
 	}

@@ -208,8 +208,8 @@ func (d *driver) believe(ctx context.Context, g *group, trial mutation.Trial, o 
 	switch {
 	case err != nil:
 		return false, err
-	case r.passed && failure.stopped && 2*r.took > o.limit: // the machine has become slower
-		g.overhead += r.took
+	case r.passed && failure.stopped && r.isClose(o): // the machine is slower now, or these tests are by themselves
+		g.overhead += max(r.took, r.busy)
 		return d.try(ctx, g, trial)
 	case r.passed:
 		d.note(event)
@@ -227,7 +227,7 @@ func (d *driver) believe(ctx context.Context, g *group, trial mutation.Trial, o 
 
 // confirm runs the tests that failed last with no fault. If they pass, the failures before count.
 func (d *driver) confirm(ctx context.Context, g *group) (result, error) {
-	r, err := g.run(ctx, order{tests: g.witness, limit: slowdown * g.limit(g.witness)})
+	r, err := g.run(ctx, order{tests: g.witness, limit: slowdown * (grace + g.limit(g.witness))})
 	if err != nil || !r.passed {
 		return r, err
 	}

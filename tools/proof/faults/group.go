@@ -251,6 +251,7 @@ const maxOthers = 8
 // A trial may take this many times what its tests did, and some more.
 const (
 	slowdown = 4
+	least    = 30 * time.Millisecond
 	grace    = 500 * time.Millisecond
 )
 
@@ -259,7 +260,7 @@ func (g *group) limit(tests []string) time.Duration {
 	for _, test := range tests {
 		expected += g.journal.took[test]
 	}
-	return grace + slowdown*expected
+	return least + slowdown*expected
 }
 
 // isNew reports whether a test has the name of a new one.

@@ -20,7 +20,16 @@ type order struct {
 	fault int      // with one, the run ends at the first failure
 	// atStart has the fault on while the code is loaded.
 	atStart bool
-	limit   time.Duration // none if zero
+	// limit is of CPU time, where a runner can bound that. There is none if it is zero.
+	limit time.Duration
+}
+
+// wallLimit leaves room for a busy machine.
+func (o order) wallLimit() time.Duration {
+	if o.limit == 0 {
+		return 0
+	}
+	return o.limit + grace
 }
 
 // A result is how an order ended.
@@ -30,7 +39,11 @@ type result struct {
 	crashed bool // it has not run all its tests
 	stopped bool // at the limit of time
 	took    time.Duration
+	busy    time.Duration // its CPU time, where that is what was bounded
 }
+
+// isClose reports whether a run took so much of an order's limits that it may pass them by chance.
+func (r result) isClose(o order) bool { return 2*r.took > o.wallLimit() || 2*r.busy > o.limit }
 
 // A runner runs the tests of a unit.
 type runner interface {
@@ -89,7 +102,7 @@ func (p process) run(ctx context.Context, o order) (r result, err error) {
 			}
 		}}
 	}
-	exit, err := proc.Run(running, cmd, proc.Limits{Time: o.limit, Memory: p.memory})
+	exit, err := proc.Run(running, cmd, proc.Limits{Time: o.wallLimit(), Memory: p.memory})
 	if ctx.Err() != nil {
 		return r, context.Cause(ctx)
 	}

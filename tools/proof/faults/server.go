@@ -30,6 +30,7 @@ type answer struct {
 	Tests   []listed `json:"tests"`
 	Passed  bool     `json:"passed"`
 	Stopped bool     `json:"stopped"`
+	Busy    float64  `json:"busy"` // seconds of CPU time, if it knows them
 }
 
 type listed struct {
@@ -41,6 +42,7 @@ type request struct {
 	Tests   []string `json:"tests"`
 	Bail    bool     `json:"bail"`
 	Seconds float64  `json:"seconds"`
+	Busy    float64  `json:"busy"`
 }
 
 // start returns the first answer. A runner that ends without one has no tests, and has passed if it ended well.
@@ -138,14 +140,17 @@ func (w *warm) run(ctx context.Context, o order) (r result, err error) {
 	if err := w.folder.begin(o.fault); err != nil {
 		return r, err
 	}
-	began, limit := time.Now(), o.limit
+	began, limit := time.Now(), o.wallLimit()
 	if limit > 0 {
 		limit += time.Second // a fork is stopped by its own parent, which then need not load everything again
 	}
 	// If it has died, no answer comes.
-	_ = json.NewEncoder(w.orders).Encode(request{Tests: o.tests, Bail: o.fault != 0, Seconds: o.limit.Seconds()})
+	_ = json.NewEncoder(w.orders).Encode(request{
+		Tests: o.tests, Bail: o.fault != 0, Seconds: o.wallLimit().Seconds(), Busy: o.limit.Seconds(),
+	})
 	a, err := w.await(ctx, limit)
-	r.passed, r.stopped, r.took = a.Passed, a.Stopped, time.Since(began)
+	r.passed, r.stopped = a.Passed, a.Stopped
+	r.took, r.busy = time.Since(began), time.Duration(a.Busy*float64(time.Second))
 	err = errors.Join(err, r.read(w.folder))
 	r.crashed = len(r.running) > 0
 	return r, err

@@ -75,6 +75,7 @@ def serve(tests: list[tuple[str, str, Any]], loaded: bool, run: Callable[[list[t
             exit_now, passed = os._exit, False
             try:
                 os.setsid()
+                signal.setitimer(signal.ITIMER_PROF, request["busy"])  # whose signal ends the process
                 passed = run([(name, named[name][1]) for name in request["tests"]], request["bail"])
             finally:
                 os.write(alive, b"y" if passed else b"n")
@@ -88,8 +89,9 @@ def serve(tests: list[tuple[str, str, Any]], loaded: bool, run: Callable[[list[t
                 kill(child, signal.SIGKILL)
             except OSError:
                 pass
-        os.waitpid(child, 0)
-        answer(passed=passed, stopped=stopped)
+        _, status, usage = os.wait4(child, 0)
+        spun = os.WIFSIGNALED(status) and os.WTERMSIG(status) == signal.SIGPROF
+        answer(passed=passed, stopped=stopped or spun, busy=usage.ru_utime + usage.ru_stime)
     os._exit(0)
 
 
