@@ -43,6 +43,21 @@ func (c Coverage) Gaps() []Untested {
 	return slices.DeleteFunc(slices.Clone(c.Untested), func(u Untested) bool { return u.Reason == NotTried })
 }
 
+// Untried reads "3 lines were not tried: limits.fault_seconds ran out", and is empty if all were.
+func (c Coverage) Untried() string {
+	untried := c.Lines.Changed - c.Lines.Tested
+	for _, gap := range c.Gaps() {
+		untried -= gap.EndLine - gap.Line + 1
+	}
+	switch {
+	case c.Lines.Limit == "":
+		return ""
+	case untried == 1:
+		return "1 line was not tried: " + c.Lines.Limit
+	}
+	return fmt.Sprintf("%d lines were not tried: %s", untried, c.Lines.Limit)
+}
+
 // A Span is some lines of a file's new version.
 type Span struct {
 	Path    string `json:"path"`

@@ -82,8 +82,8 @@ func (p Proof) Caveats() (caveats []string) {
 	case ByExitCode:
 		caveats = append(caveats, "only an exit code was seen, not the tests one by one")
 	}
-	if p.Lines.Limit != "" {
-		caveats = append(caveats, "some lines were not tried: "+p.Lines.Limit)
+	if untried := p.Untried(); untried != "" {
+		caveats = append(caveats, untried)
 	}
 	if len(p.Flaky) > 0 {
 		caveats = append(caveats, "flaky, and not counted: "+text.List(p.Flaky, 5))

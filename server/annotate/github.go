@@ -48,8 +48,8 @@ func warnings(result everyday.Result) (all []string) {
 			all = append(all, fmt.Sprintf("The check %s cannot run here: %s", c.Name, c.CannotRun))
 		}
 	}
-	if limit := result.Proof.Lines.Limit; limit != "" {
-		all = append(all, "Some lines were not tried: "+limit)
+	if untried := result.Proof.Untried(); untried != "" {
+		all = append(all, untried)
 	}
 	return append(all, result.Notes...)
 }

@@ -106,7 +106,7 @@ func (a *app) printCheck(result everyday.Result) {
 	if lines := result.Proof.Lines.String(); lines != "" {
 		a.printf("%s\n", lines)
 	}
-	a.printUntested("  ", result.Proof.Gaps())
+	a.printUntested("  ", result.Proof.Untested)
 	if result.Checks[0].Name != "" {
 		a.printChecked(result.Checks)
 	}
@@ -140,7 +140,7 @@ func (a *app) printUntested(indent string, untested []run.Untested) {
 		a.printf("%s%s\n", indent, text.Line(lines.String()))
 	}
 	if more := len(untested) - shownUntested; more > 0 {
-		a.printf("%sand %d more, which --json lists\n", indent, more)
+		a.printf("%sand %d more; see --json\n", indent, more)
 	}
 }
 

@@ -89,7 +89,7 @@ func (a *app) printStatus(report statusReport) {
 			if proof, judged := plan.Proofs[step.ID]; judged {
 				a.printf("  %-10s %s\n", "", proof.Summary())
 				if step.Status == timeline.Review {
-					a.printUntested(strings.Repeat(" ", 15), proof.Gaps())
+					a.printUntested(strings.Repeat(" ", 15), proof.Untested)
 				}
 				for _, doubt := range proof.Doubts {
 					a.printf("  %-10s doubt: %s\n", "", doubt)

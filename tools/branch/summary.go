@@ -39,7 +39,10 @@ func CostOf(tx *state.Tx, name string) (cost run.Cost, err error) {
 // Summary says what the branch holds, and how each part got there.
 func (s *Status) Summary(ctx context.Context) (run.Summary, error) {
 	summary := run.Summary{
-		Tip: s.Commit, Final: s.Record.Final, Checks: s.gates, Dropped: s.dropped, Lines: s.Lines, Untested: s.Untested,
+		Tip: s.Commit, Final: s.Record.Final, Checks: s.gates, Dropped: s.dropped, Lines: s.Lines,
+	}
+	if len(s.Untested) > 0 { // of which the delivery has only the first
+		summary.Untested = s.Record.Final.Untested
 	}
 	err := s.p.State.Read(ctx, func(tx *state.Tx) (err error) {
 		if summary.Steps, err = s.stepSummaries(tx); err != nil {

@@ -93,11 +93,6 @@ func Check(
 	if err != nil {
 		return Result{}, err
 	}
-	settings, err := readConfig(local.Data)
-	if err != nil {
-		return Result{}, err
-	}
-	change.FaultTime = settings.Limits.Faults.Duration()
 	if len(command) > 0 {
 		given := timeline.Check{Type: checks.Test, Command: command[0], Blocking: true}
 		if len(command) > 1 {
@@ -143,6 +138,11 @@ func gatesOf(list []checks.Check) (gates []timeline.Check) {
 func judge(
 	ctx context.Context, change proof.Change, gates []timeline.Check, local proof.Local, review *Review,
 ) (Result, error) {
+	settings, err := readConfig(local.Data)
+	if err != nil {
+		return Result{}, err
+	}
+	change.FaultTime = settings.Limits.Faults.Duration()
 	outcome, reused, err := local.Judge(ctx, change, gates)
 	if err != nil {
 		return Result{}, err

@@ -47,7 +47,7 @@ func readConfig(data home.Dir) (config.Config, error) {
 	return settings, err
 }
 
-// readKnown finds nothing inside a step's sandbox.
+// readKnown finds nothing inside a step's sandbox either.
 func readKnown(data home.Dir, repo git.Repo) (*known, error) {
 	k := &known{repo: repo, file: data.SeenChecks(digest(repo.Common))}
 	settings, err := data.Config()

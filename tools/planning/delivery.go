@@ -24,7 +24,9 @@ func deliveryOf(ctx context.Context, status *branch.Status) (Delivery, error) {
 	d := Delivery{Delivery: status.Delivery}
 	d.Criteria, d.Findings = fitList(j.Criteria, &d.Truncated), fitList(j.Findings, &d.Truncated)
 	d.Unreviewed, d.Untouched = fitList(j.Unreviewed, &d.Truncated), fitList(j.Untouched, &d.Truncated)
-	d.Untested = fitList(d.Untested, &d.Truncated)
+	if d.Untested = fitList(d.Untested, &d.Truncated); len(d.Untested) > 0 {
+		d.Truncated = d.Truncated || len(d.Untested) < len(status.Record.Final.Untested)
+	}
 	return d, err
 }
 
