@@ -40,7 +40,7 @@ func installHooks(folder string) error {
 	files := map[string]string{
 		"python/sitecustomize.py": "sitecustomize.py", "python/gate_faults.py": "gate_faults.py",
 	}
-	for _, name := range []string{"preload.cjs", "prelude.sh", "record.cjs", "record.sh", "serve.cjs"} {
+	for _, name := range []string{"preload.cjs", "prelude.sh", "record.cjs", "record.sh", "serve.cjs", "workers.cjs"} {
 		files[name] = name
 	}
 	for _, program := range shimmed {

@@ -5,9 +5,10 @@
 const fs = require('fs')
 const path = require('path')
 const { createRequire } = require('module')
+const { Workers } = require('./workers.cjs')
 
 const [, , name, program, ...args] = process.argv
-const journal = path.join(String(process.env.GATE_SERVE), 'journal')
+const [journal, fault] = ['journal', 'fault'].map((file) => path.join(String(process.env.GATE_SERVE), file))
 delete process.env.GATE_SERVE
 
 /** @typedef {{ files: string[], run(file: string, bail: boolean): Promise<boolean> }} Runner */
@@ -20,17 +21,41 @@ async function vitest() {
   const quiet = { reporter: [], reporters: [{}], silent: true, outputFile: undefined, cache: false, update: false }
   const own = { run: true, watch: false, maxWorkers: 1, minWorkers: 1, coverage: { enabled: false }, typecheck: { enabled: false } }
   const context = await api.createVitest('test', { ...options, ...quiet, ...own })
+  const workers = new Workers()
+  for (const project of context.projects) workers.takeOver(api, project.config)
   await (context.standalone ?? context.init).call(context)
   /** @type {{ moduleId: string }[]} */
   const specifications = await context.getRelevantTestSpecifications(filter)
+  /** @type {Set<string>} the files that leave something behind in their worker */
+  const untidy = new Set()
+  /** @type {Runner['run']} */
+  async function once(file, bail) {
+    for (const project of [context, ...context.projects]) project.config.bail = Number(bail)
+    Object.assign(workers, { file: untidy.has(file) ? '' : file, reused: false })
+    const { testModules, unhandledErrors } = await context.runTestSpecifications(specifications.filter((s) => s.moduleId === file))
+    await new Promise(setImmediate) // by when the worker is put back
+    return unhandledErrors.length === 0 && testModules.every((/** @type {any} */ m) => m.moduleId !== file || m.state() !== 'failed')
+  }
   return {
     files: [...new Set(specifications.map((s) => s.moduleId))],
     async run(file, bail) {
-      for (const project of [context, ...context.projects]) project.config.bail = Number(bail)
-      const { testModules, unhandledErrors } = await context.runTestSpecifications(specifications.filter((s) => s.moduleId === file))
-      return unhandledErrors.length === 0 && testModules.every((/** @type {any} */ m) => m.moduleId !== file || m.state() !== 'failed')
+      const passed = await once(file, bail)
+      const { reused } = workers
+      // After a failure, a worker must show that it was not the cause, and that it is fit for the next run.
+      if (passed || !(reused || workers.holds(file)) || (await withoutFault(() => once(file, true))) && workers.reused) return passed
+      untidy.add(file)
+      return reused && once(file, bail)
     },
   }
+}
+
+/** @param {() => Promise<boolean>} run */
+async function withoutFault(run) {
+  const on = fs.readFileSync(fault, 'utf8')
+  fs.writeFileSync(fault, '0'.repeat(on.length), { flag: 'r+' })
+  const passed = await run()
+  fs.writeFileSync(fault, on, { flag: 'r+' })
+  return passed
 }
 
 /** @returns {Promise<Runner>} */
