@@ -121,12 +121,10 @@ func (s *sample) byGate() judged {
 	change.FaultTime = 10 * config.Default().Limits.Faults.Duration()
 	var began float64
 	host := proof.Host{Run: func(ctx context.Context, c proof.Command) (*proof.Ended, error) {
-		before := cpuSeconds()
 		ended, err := c.Run(ctx, proof.Machine{Env: s.Env})
 		if c.On != run.OnLines && c.On != run.OnFaults {
 			began = cpuSeconds()
 		}
-		fmt.Printf("  %s %.2f\n", c.On, cpuSeconds()-before) // DEBUG
 		return ended, err
 	}}
 	outcome, err := proof.Judge(ctx, change, []timeline.Check{{Type: checks.Test, Command: s.command, Blocking: true}}, host)
@@ -138,7 +136,6 @@ func (s *sample) byGate() judged {
 	for _, untested := range p.Untested {
 		s.lines = append(s.lines, untested.Span)
 	}
-	fmt.Printf("  %#v %v\n", p.Lines, p.Untested) // DEBUG
 	return judged{p.Lines.Faults, cpuSeconds() - began}
 }
 

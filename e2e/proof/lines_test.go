@@ -224,6 +224,15 @@ func TestTestsThatLookAtNothingProveNothing(t *testing.T) {
 	}
 }
 
+func TestACheckThatOnlyReadsTheCodeMayProveAChange(t *testing.T) {
+	u := newShopper(t)
+	u.Program("lint", `grep -q "if p" cart.py`)
+	u.Write(files{"cart.py": pyFixed})
+	if result, code := judge(u, "lint", expectChange...); code != 0 || result.Proof.Lines != (run.Lines{Changed: 1}) {
+		t.Errorf("exit code %d: %+v", code, result.Proof)
+	}
+}
+
 func TestUntestedLinesGoToTheAgentOnceAndThenIntoTheDelivery(t *testing.T) {
 	requireIsolation(t)
 	s := newScene(t, "[limits]\nfault_seconds = 120", nil)

@@ -19,6 +19,7 @@ import (
 	"gate/domain/testreport"
 	"gate/domain/text"
 	"gate/store/scratch"
+	"gate/tools/proof/faults"
 )
 
 // A command may reach its test runner through make, npm or a script, so Gate
@@ -62,6 +63,7 @@ type hooks struct {
 	root            string   // the worktree, as the command sees it
 	checkouts       []string // from which Python is to import nothing, unless it is root
 	report          bool
+	modules         []string // to which pytest may keep
 
 	// For code with switches:
 	languages       string // the extensions of its files
@@ -88,6 +90,9 @@ func (h hooks) prelude() string {
 		set("GATE_REPORTS", script.Quote(h.reports))
 		preload("preload.cjs")
 		b.WriteString(`. "$GATE_HOOKS/prelude.sh"; `)
+	}
+	if len(h.modules) > 0 {
+		set(faults.OnlyVariable, script.Quote(strings.Join(h.modules, " ")))
 	}
 	if h.units != "" {
 		set("GATE_UNITS", script.Quote(h.units))

@@ -127,8 +127,9 @@ type judge struct {
 	gitDir string
 	serial int // of the folders in the space
 	// litter undoes what checks did to the worktree, so that each further run starts as the first did.
-	litter []scratch.Edit
-	added  []scratch.Edit // what a [Rerun] puts in the next tree
+	litter  []scratch.Edit
+	added   []scratch.Edit // what a [Rerun] puts in the next tree
+	modules []string       // to which the next run may keep
 	// outdated says that a check has run since Status was read, and tested that one is a test.
 	outdated, tested bool
 }
@@ -220,7 +221,7 @@ const maxDoubtBytes = 1200
 
 func (j *judge) prove(ctx context.Context, checks []*check) (proof run.Proof, failures []run.FailedTest, err error) {
 	var verdicts []verdict.Verdict
-	byTests := false // rather than by a command that only looks at files
+	var provers []*check // but for commands that only look at files
 	for _, c := range checks {
 		if c.Depth == verdict.Baseline {
 			c.Depth = verdict.Full
@@ -232,7 +233,9 @@ func (j *judge) prove(ctx context.Context, checks []*check) (proof run.Proof, fa
 		if err != nil {
 			return proof, nil, err
 		}
-		byTests = byTests || v.Level == run.Proven && !c.Inspects
+		if v.Level == run.Proven && !c.Inspects {
+			provers = append(provers, c)
+		}
 		verdicts, failures = append(verdicts, v), append(failures, j.maskedTests(v.Failures)...)
 	}
 	proof = verdict.Join(verdicts, j.Expect == timeline.ExpectChange && !j.Judged)
@@ -244,7 +247,10 @@ func (j *judge) prove(ctx context.Context, checks []*check) (proof run.Proof, fa
 		if proof.Coverage, idle, err = j.measureLines(ctx, checks); err != nil {
 			return proof, nil, err
 		}
-		if byTests {
+		if slices.ContainsFunc(provers, (*check).mayOnlyRead) {
+			idle = nil
+		}
+		if len(provers) > 0 {
 			verdict.WeighLines(&proof, idle, j.Expect == timeline.ExpectChange)
 		}
 	}

@@ -45,6 +45,11 @@ func (c *check) runsTests() bool {
 	return c.Blocking && c.Depth >= verdict.Baseline && !c.Inspects && c.Elsewhere == "" && !cannotRun
 }
 
+// mayOnlyRead tells a check that may be a compiler or a linter, which rightly needs a change without running it.
+func (c *check) mayOnlyRead() bool {
+	return !c.report().Seen && !slices.ContainsFunc(c.Files, func(f verdict.File) bool { return f.Role == verdict.Test })
+}
+
 // report is the check's latest on the change, test by test. There is none in a final check.
 func (c *check) report() (report testreport.Report) {
 	if results := c.Seen[run.OnCommit]; len(results) > 0 {

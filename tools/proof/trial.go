@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -55,7 +56,7 @@ func (j *judge) result(ctx context.Context, c *check, request verdict.Request) (
 		return inWorktree()
 	}
 	return j.cached(ctx, c, request, func() (verdict.Result, error) {
-		result, err := j.inScratch(ctx, c, request)
+		result, err := j.inScratchBriefly(ctx, c, request)
 		if err != nil || result.ExitCode == 0 || !crossDevice().MatchString(result.Output) {
 			return result, err
 		}
@@ -83,6 +84,36 @@ func (j *judge) inWorktree(ctx context.Context, c *check, request verdict.Reques
 	}
 	return result, noteLitter()
 }
+
+// inScratchBriefly lets a run that is only to see the old code's failures again keep to the modules that have them.
+// If they do not all recur there, it takes the whole.
+func (j *judge) inScratchBriefly(ctx context.Context, c *check, request verdict.Request) (verdict.Result, error) {
+	earlier := c.Seen[request.On]
+	if request.On != run.OnOldCode || !request.Again || len(earlier) != 1 {
+		return j.inScratch(ctx, c, request)
+	}
+	first := earlier[0].Report
+	for _, test := range first.Failures() {
+		j.modules = append(j.modules, wordsOf(cmp.Or(test.Suite, test.Name))...)
+	}
+	slices.Sort(j.modules)
+	if j.modules = slices.Compact(j.modules); len(j.modules) > maxModules {
+		j.modules = nil
+	}
+	result, err := j.inScratch(ctx, c, request)
+	narrowed := j.modules != nil && len(result.Report.Tests) < len(first.Tests)
+	if j.modules = nil; err != nil || !narrowed {
+		return result, err
+	}
+	again := result.Report.Index()
+	if slices.ContainsFunc(first.Failures(), func(test testreport.Test) bool { return !again[test.ID()].Failing() }) {
+		return j.inScratch(ctx, c, request)
+	}
+	return earlier[0], nil
+}
+
+// maxModules keeps a command line below what systems allow.
+const maxModules = 200
 
 func (j *judge) inScratch(ctx context.Context, c *check, request verdict.Request) (verdict.Result, error) {
 	if err := j.open(ctx); err != nil {
@@ -142,6 +173,7 @@ func (j *judge) watch(
 		Limits: j.limits(c, request.On), tree: tree,
 	}
 	h := hooks{root: j.Repo.Dir, report: request.On != run.AsWritten && !c.Inspects && c.Depth > verdict.Once}
+	h.modules = j.modules
 	if tree != nil {
 		h.root, command.writable = tree.Relocate(j.Repo.Dir), tree.Writable()
 	}

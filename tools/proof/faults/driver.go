@@ -20,6 +20,8 @@ type driver struct {
 	env     []string
 	events  *json.Encoder
 	servers []*warm
+	// unloaded start the runners of further groups that are far from the change.
+	unloaded []func() ([]*group, error)
 	// hurry ends the work early enough for Gate to run the absent tests elsewhere.
 	hurry func()
 
@@ -96,7 +98,7 @@ func (d *driver) work(ctx context.Context) error {
 	if err := d.surveyAll(ctx, near); err != nil {
 		return err
 	}
-	if len(far) > 0 {
+	if len(far)+len(d.unloaded) > 0 {
 		// Only the others can show that no test notices a fault, so they get their turn if there is time for them.
 		until := d.Deadline
 		if left := time.Until(until); 2*d.Suite < left {
@@ -107,7 +109,14 @@ func (d *driver) work(ctx context.Context) error {
 		}
 	}
 	if d.isDone() && d.Only == nil {
-		far = nil
+		far, d.unloaded = nil, nil
+	}
+	for _, load := range d.unloaded {
+		groups, err := load()
+		if err != nil {
+			return err
+		}
+		far = append(groups, far...)
 	}
 	if err := d.surveyAll(ctx, far); err != nil {
 		return err

@@ -97,40 +97,69 @@ func (d *driver) only(u unit) (tests []string, wanted bool) {
 	return tests, d.Only == nil || tests != nil
 }
 
-// serve starts a runner, and divides its tests into the near and the others.
+// serve starts a runner, and divides its tests into the near and the others. Loading them all may take as long as
+// running them, so a runner that can leave the others out is started again only once they are needed.
 func (d *driver) serve(ctx context.Context, u unit, only []string) (near, far []*group, err error) {
-	w := &warm{unit: u, folder: d.folder, memory: d.Memory}
-	d.servers = append(d.servers, w)
-	first, err := w.start(ctx, 0, 0)
+	var modules []string
+	for _, file := range d.Files {
+		if name := subjectOf(file); d.Only == nil && filepath.Ext(file) == ".py" {
+			modules = append(modules, name, "test_"+name, name+"_test")
+		}
+	}
+	first, groupOf, err := d.load(ctx, u, modules)
 	if err != nil {
 		return nil, nil, err
 	}
+	isNear, taken := map[string]bool{}, map[string]bool{}
+	for _, test := range first.Tests {
+		if _, known := isNear[test.File]; !known {
+			isNear[test.File] = first.Narrowed || d.concerns(test.File)
+		}
+		taken[test.Name] = true
+	}
+	if first.Narrowed {
+		d.unloaded = append(d.unloaded, func() ([]*group, error) {
+			_, groupOf, err := d.load(ctx, u, nil)
+			if err != nil {
+				return nil, err
+			}
+			return groupOf(func(test listed) bool { return !taken[test.Name] }), nil
+		})
+	}
+	wanted := func(test listed) bool { return only == nil || slices.Contains(only, test.Name) }
+	return groupOf(func(test listed) bool { return wanted(test) && isNear[test.File] }),
+		groupOf(func(test listed) bool { return wanted(test) && !isNear[test.File] }), nil
+}
+
+// load starts a runner. The function that it returns makes a group of some of its tests, if there are any.
+func (d *driver) load(ctx context.Context, u unit, modules []string) (answer, func(func(listed) bool) []*group, error) {
+	w := &warm{unit: u, folder: d.folder, memory: d.Memory, modules: modules}
+	d.servers = append(d.servers, w)
+	first, err := w.start(ctx, 0, 0)
+	if err != nil {
+		return first, nil, err
+	}
 	loading, err := d.folder.readJournal()
 	if err != nil {
-		return nil, nil, err
+		return first, nil, err
 	}
 	event := Event{Reached: loading.sites(), ByNew: true, Absent: d.absent(u.id(), loading)}
 	if !first.Passed && len(first.Tests) == 0 {
 		event.Absent = []Test{{Unit: u.id()}}
 	}
 	d.note(event)
-	groups, isNear := map[bool][]*group{}, map[string]bool{}
-	for _, test := range first.Tests {
-		if only != nil && !slices.Contains(only, test.Name) {
-			continue
+	return first, func(holds func(listed) bool) []*group {
+		g := newGroup(w, u)
+		for _, test := range first.Tests {
+			if holds(test) {
+				g.tests, g.loaded = append(g.tests, test.Name), loading.reach
+			}
 		}
-		is, known := isNear[test.File]
-		if !known {
-			is = d.concerns(test.File)
-			isNear[test.File] = is
+		if g.tests == nil {
+			return nil
 		}
-		if groups[is] == nil {
-			groups[is] = []*group{newGroup(w, u)}
-		}
-		g := groups[is][0]
-		g.tests, g.loaded = append(g.tests, test.Name), loading.reach
-	}
-	return groups[true], groups[false], nil
+		return []*group{g}
+	}, nil
 }
 
 // isNear reports whether a unit tests a folder with a changed file, or is a file that concerns one.
@@ -143,15 +172,17 @@ func (d *driver) isNear(u unit) bool {
 
 // concerns reports whether a file of tests is changed, or is named for one that is.
 func (d *driver) concerns(tests string) bool {
-	name := func(file string) string {
-		name, _, _ := strings.Cut(filepath.Base(file), ".")
-		name = strings.TrimSuffix(strings.TrimPrefix(name, "test_"), "_test")
-		if name == "index" || name == "__init__" {
-			return filepath.Base(filepath.Dir(file))
-		}
-		return name
+	return slices.ContainsFunc(d.Files, func(file string) bool { return subjectOf(file) == subjectOf(tests) })
+}
+
+// subjectOf returns the name that a file of code shares with that of its tests.
+func subjectOf(file string) string {
+	name, _, _ := strings.Cut(filepath.Base(file), ".")
+	name = strings.TrimSuffix(strings.TrimPrefix(name, "test_"), "_test")
+	if name == "index" || name == "__init__" {
+		return filepath.Base(filepath.Dir(file))
 	}
-	return slices.ContainsFunc(d.Files, func(file string) bool { return name(file) == name(tests) })
+	return name
 }
 
 func (d *driver) surveyAll(ctx context.Context, groups []*group) error {

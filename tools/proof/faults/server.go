@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"strings"
 	"time"
 
 	"gate/store/proc"
@@ -16,6 +17,8 @@ type warm struct {
 	unit
 	folder Folder
 	memory uint64
+	// modules, if set, are the only ones that it need load.
+	modules []string
 
 	// Of the process, while there is one.
 	stop    func()
@@ -25,12 +28,16 @@ type warm struct {
 
 const serveVariable = "GATE_SERVE"
 
+// OnlyVariable lists, with spaces between, the modules to which pytest may keep.
+const OnlyVariable = "GATE_ONLY"
+
 // An answer is first the list of tests, and then how each request ended. Which tests failed is in the journal.
 type answer struct {
-	Tests   []listed `json:"tests"`
-	Passed  bool     `json:"passed"`
-	Stopped bool     `json:"stopped"`
-	Busy    float64  `json:"busy"` // seconds of CPU time, if it knows them
+	Tests    []listed `json:"tests"`
+	Narrowed bool     `json:"narrowed"` // it has loaded only the modules that were asked for
+	Passed   bool     `json:"passed"`
+	Stopped  bool     `json:"stopped"`
+	Busy     float64  `json:"busy"` // seconds of CPU time, if it knows them
 }
 
 type listed struct {
@@ -58,7 +65,7 @@ func (w *warm) start(ctx context.Context, fault int, limit time.Duration) (answe
 	if err != nil {
 		return answer{}, err
 	}
-	cmd := w.command(w.Argv, serveVariable+"="+string(w.folder))
+	cmd := w.command(w.Argv, serveVariable+"="+string(w.folder), OnlyVariable+"="+strings.Join(w.modules, " "))
 	cmd.ExtraFiles = []*os.File{theirOrders, theirAnswers}
 	running, cancel := context.WithCancel(ctx)
 	read, ended := make(chan answer), make(chan struct{})
@@ -127,7 +134,7 @@ func (w *warm) run(ctx context.Context, o order) (r result, err error) {
 	first := answer{Passed: true}
 	switch {
 	case o.atStart:
-		w = &warm{unit: w.unit, folder: w.folder, memory: w.memory}
+		w = &warm{unit: w.unit, folder: w.folder, memory: w.memory, modules: w.modules}
 		defer w.close()
 		first, err = w.start(ctx, o.fault, o.limit+startLimit)
 		r.active = true

@@ -52,7 +52,9 @@ class Journal:
         self.note(f"--- {verdict}: {self.name} ({self.clock() - self.began:.4f}s)")
 
 
-def serve(tests: list[tuple[str, str, Any]], loaded: bool, run: Callable[[list[tuple[str, Any]], bool], bool]) -> None:
+def serve(
+    tests: list[tuple[str, str, Any]], run: Callable[[list[tuple[str, Any]], bool], bool], loaded: bool = True, narrowed: bool = False
+) -> None:
     """Takes each test with its name and file, and a function that runs some. It never returns."""
     import gc
     import json
@@ -64,8 +66,13 @@ def serve(tests: list[tuple[str, str, Any]], loaded: bool, run: Callable[[list[t
             answers.write(json.dumps(fields) + "\n")
 
     # Two tests may have one name, and a name may hold anything.
-    named = {f"{ascii(name)[1:-1].strip()} #{i}": (file, test) for i, (name, file, test) in enumerate(tests)}
-    answer(tests=[{"name": name, "file": file} for name, (file, _) in named.items()], passed=loaded)
+    named: dict[str, tuple[str, Any]] = {}
+    counts: dict[str, int] = {}
+    for name, file, test in tests:
+        name = ascii(name)[1:-1].strip()
+        counts[name] = counts.get(name, 0) + 1
+        named[f"{name} #{counts[name]}"] = file, test
+    answer(tests=[{"name": name, "file": file} for name, (file, _) in named.items()], passed=loaded, narrowed=narrowed)
     gc.freeze()  # or each fork would copy every page that a collection looks at
     for line in open(ORDERS, encoding="utf-8"):
         request = json.loads(line)
@@ -133,7 +140,7 @@ def serve_pytest(config: ModuleType) -> None:
         def pytest_runtestloop(self, session: Any) -> None:
             if not session.config.option.collectonly:
                 tests = [(item.nodeid, str(item.location[0]), item) for item in session.items]
-                serve(tests, not session.testsfailed, self.run)
+                serve(tests, self.run, not session.testsfailed, session.config.pluginmanager.hasplugin("gate-only"))
 
         def run(self, items: list[tuple[str, Any]], bail: bool) -> bool:
             passed = True
@@ -197,7 +204,7 @@ def serve_unittest(runner: ModuleType) -> None:
     def run_as_server(self: Any, suite: Any) -> None:
         runner.TextTestRunner.run = real  # a test may run tests itself
         file_of = lambda test: getattr(sys.modules.get(type(test).__module__), "__file__", None) or ""
-        serve([(test.id(), file_of(test), test) for test in flatten(suite)], True, run)
+        serve([(test.id(), file_of(test), test) for test in flatten(suite)], run)
 
     # Pytest imports this too.
     if "_pytest" not in sys.modules:

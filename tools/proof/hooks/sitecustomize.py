@@ -2,7 +2,8 @@
 
 GATE_CHECKOUTS names other checkouts of the repository. An editable install may point at one of them, so imports
 from there are taken from GATE_WORKTREE instead. With GATE_REPORTS, pytest and unittest write their results there,
-and are given tests that must fail. GATE_UNITS and GATE_SERVE are for gate_faults.py.
+and are given tests that must fail. With GATE_ONLY, pytest collects no other modules than those that it names.
+GATE_UNITS and GATE_SERVE are for gate_faults.py.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 WORKTREE = os.path.realpath(os.environ.get("GATE_WORKTREE", os.sep))
 CHECKOUTS = [os.path.realpath(path) for path in os.environ.get("GATE_CHECKOUTS", "").split(os.pathsep) if path]
 REPORTS = os.environ.get("GATE_REPORTS", "")
+ONLY = os.environ.pop("GATE_ONLY", "").split()  # not for what a test starts
 IN_TEST = "GATE_IN_TEST"
 
 
@@ -56,6 +58,8 @@ class Finder:
             return spec
         if name in RUNNERS:
             after_loading(spec, RUNNERS[name])
+            if ONLY and name == "_pytest.config":
+                after_loading(spec, narrow_pytest)
         elif CHECKOUTS and redirected(spec.origin) != spec.origin:
             from importlib.util import spec_from_file_location
 
@@ -162,13 +166,23 @@ def pytest_sessionfinish(session: Any) -> None:
         planting(plant_in_pytest, session)
 
 
-def join_pytest(config: ModuleType) -> None:
-    """Makes this module a plugin, in this process alone."""
+class Narrowing:
+    def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
+        return collection_path.suffix == ".py" and collection_path.stem not in (*ONLY, "__init__") or None
+
+
+def narrow_pytest(config: ModuleType) -> None:
+    if getattr(sys.modules["_pytest"], "version_tuple", (0,)) >= (7,):  # which named that argument
+        join_pytest(config, Narrowing(), "gate-only")
+
+
+def join_pytest(config: ModuleType, plugin: object = None, name: str = "gate") -> None:
+    """Adds a plugin, or else this module as one, in this process alone."""
     get_config = config.get_config
 
     def with_plugin(*args: Any, **kwargs: Any) -> Any:
         made = get_config(*args, **kwargs)
-        made.pluginmanager.register(THIS, "gate")
+        made.pluginmanager.register(plugin or THIS, name)
         return made
 
     config.get_config = with_plugin
