@@ -1,6 +1,7 @@
 package mutation
 
 import (
+	"slices"
 	"strings"
 
 	"gate/domain/text"
@@ -82,7 +83,7 @@ func (o *outline) keys(renamed map[string]bool) []string {
 			switch {
 			case renamed[token]:
 				key.WriteString("\x00 ")
-			case !strings.Contains(",;\"'", token): // which formatters add and exchange
+			case !slices.Contains([]string{",", ";", `"`, "'", ""}, token): // which formatters add and exchange
 				key.WriteString(token + " ")
 			}
 		}

@@ -18,10 +18,10 @@ type Lines struct {
 
 // String reads "41 of 46 changed lines are tested", and is empty if no line was counted.
 func (l Lines) String() string {
-	switch {
-	case l.Changed == 0:
+	switch l.Changed {
+	case 0:
 		return ""
-	case l.Changed == 1:
+	case 1:
 		return fmt.Sprintf("%d of 1 changed line is tested", l.Tested)
 	}
 	return fmt.Sprintf("%d of %d changed lines are tested", l.Tested, l.Changed)

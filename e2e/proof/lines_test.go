@@ -152,7 +152,7 @@ for family, address in (socket.AF_INET, ("127.0.0.1", %d)), (socket.AF_UNIX, "..
 		t.Run(method, func(t *testing.T) {
 			u := newShopper(t)
 			// A short path, for the sockets' sake. The home stays in sight of faulty code, even under /tmp.
-			home, err := os.MkdirTemp("", "")
+			home, err := os.MkdirTemp("", "") //nolint:usetesting // see above
 			if err != nil {
 				t.Fatal(err)
 			}

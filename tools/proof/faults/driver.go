@@ -65,11 +65,12 @@ func drive(folder Folder) error {
 	for _, server := range d.servers {
 		server.close()
 	}
-	if errors.Is(err, errSpoiled) {
+	switch {
+	case errors.Is(err, errSpoiled):
 		d.note(Event{Spoiled: true})
-	} else if ctx.Err() != nil {
+	case ctx.Err() != nil:
 		d.note(Event{Late: true})
-	} else {
+	default:
 		return err
 	}
 	return nil

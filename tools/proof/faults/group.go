@@ -268,7 +268,7 @@ func (g *group) choose(site int, isNew func(test string) bool) []string {
 		return math.MaxInt
 	}
 	slices.SortStableFunc(reaching, func(a, b string) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(g.journal.took[a], g.journal.took[b]))
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(g.took[a], g.took[b]))
 	})
 	if reaching == nil {
 		return nil
@@ -289,7 +289,7 @@ const (
 func (g *group) limit(tests []string) time.Duration {
 	expected := g.overhead
 	for _, test := range tests {
-		expected += g.journal.took[test]
+		expected += g.took[test]
 	}
 	return least + slowdown*expected
 }

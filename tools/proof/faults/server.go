@@ -91,7 +91,7 @@ func (w *warm) start(ctx context.Context, fault int, limit time.Duration) (answe
 		cancel()
 		<-ended
 		_ = errors.Join(orders.Close(), answers.Close())
-		for range read { //nolint:revive // lets the reader end
+		for range read { // lets the reader end
 		}
 		w.stop = nil
 	}
