@@ -224,6 +224,24 @@ func TestTestsThatLookAtNothingProveNothing(t *testing.T) {
 	}
 }
 
+func TestPytestLoadsOtherModulesNeitherForARepeatNorForFaults(t *testing.T) {
+	require(t, "pytest")
+	u := newShopper(t)
+	loads := filepath.Join(u.Folder, "loads")
+	u.Commit(files{
+		"conftest.py": "def pytest_ignore_collect():\n    return False\n",
+		// It cannot be loaded in isolation, which would take a further run.
+		"test_other.py": fmt.Sprintf("open(%q, 'a').write('.')\n", loads),
+	})
+	u.Write(files{"cart.py": pyFixed, "test_cart.py": pyBoth})
+	result, _ := judge(u, "pytest -q", announce("test_cart.py")...)
+	noted, _ := os.ReadFile(loads)
+	// Runs has the repeat, and lacks the run as written.
+	if p := result.Proof; p.Level != run.Proven || p.Lines.Tested != 1 || len(noted) != len(p.Runs) {
+		t.Errorf("after %d loads: %+v", len(noted), p)
+	}
+}
+
 func TestACheckThatOnlyReadsTheCodeMayProveAChange(t *testing.T) {
 	u := newShopper(t)
 	u.Program("lint", `grep -q "if p" cart.py`)

@@ -166,12 +166,12 @@ def pytest_sessionfinish(session: Any) -> None:
         planting(plant_in_pytest, session)
 
 
-class Narrowing:
-    def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
-        return collection_path.suffix == ".py" and collection_path.stem not in (*ONLY, "__init__") or None
-
-
 def narrow_pytest(config: ModuleType) -> None:
+    class Narrowing:
+        @config.hookimpl(tryfirst=True)  # the first answer counts, and a project may give one for every file
+        def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
+            return collection_path.suffix == ".py" and collection_path.stem not in (*ONLY, "__init__") or None
+
     if getattr(sys.modules["_pytest"], "version_tuple", (0,)) >= (7,):  # which named that argument
         join_pytest(config, Narrowing(), "gate-only")
 
