@@ -58,7 +58,9 @@ func (x *extractor) expression(n node, context exprID) exprID {
 		return x.instantiate(x.expression(n.First(), 0), n)
 	case "jsx_opening_element", "jsx_self_closing_element":
 		return x.tag(n)
-	case "parenthesized_expression", "non_null_expression", "sequence_expression", "jsx_expression":
+	case "non_null_expression":
+		return x.lastOperand(n.First(), context)
+	case "parenthesized_expression", "sequence_expression", "jsx_expression":
 		return x.operands(n, context)
 	case "template_string", "unary_expression", "update_expression", "jsx_element":
 		x.operands(n, 0)
@@ -81,6 +83,22 @@ func (x *extractor) operands(n node, context exprID) (value exprID) {
 		}
 	}
 	return value
+}
+
+// lastOperand visits what a postfix ! follows, and returns the value that it applies to.
+// The grammar reads !a!.b as (!a)!.b, and n + a!.b as (n + a)!.b.
+func (x *extractor) lastOperand(n node, context exprID) exprID {
+	for {
+		switch n.Kind() {
+		case "unary_expression":
+			n = n.Field("argument")
+		case "binary_expression":
+			x.expression(n.Field("left"), 0)
+			n = n.Field("right")
+		default:
+			return x.expression(n, context)
+		}
+	}
 }
 
 // member records the use of a member, and returns its value.
