@@ -25,7 +25,8 @@ func (c *crashScene) deliver(plan planning.Result) (command func(), done bool) {
 	if state != run.DeliveryReady {
 		return command, state == run.DeliveryMerged
 	}
-	link, branch, api := plan.ReviewURL, plan.Branch, c.site.HasAPI()
+	// Another test's Gate may take the port of a page that was killed.
+	link, branch, api := c.Request(plan.ID).ReviewURL, plan.Branch, c.site.HasAPI()
 	record, tip := c.aMinutePasses(branch), c.Git("rev-parse", branch)
 	if record.Problem != "" && !strings.Contains(record.Problem, "killed") {
 		c.TB.Fatalf("the request of %s has a problem: %s", branch, record.Problem)

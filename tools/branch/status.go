@@ -1,6 +1,7 @@
 package branch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -155,7 +156,8 @@ func (s *Status) findRemaining(nodes []timeline.Node) {
 		switch {
 		case n.Awaited() && n.Finishing && n.Status != timeline.Running && n.Status != timeline.Review:
 			s.Finishing = &n
-			s.set(run.DeliveryFailing, "%s The step %s is to put that right.", s.Record.Final.Error, n.Key)
+			problem := cmp.Or(s.Record.Final.Error, "The plan does not pass as a whole.")
+			s.set(run.DeliveryFailing, "%s The step %s is to put that right.", problem, n.Key)
 			return
 		case n.Awaited():
 			remaining = append(remaining, n.Key)
