@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -42,18 +43,44 @@ func proposals(s *gatetest.Scene) int {
 
 var transports = map[string]agent.Transport{"claude": agent.Headless, "codex": agent.Headless, "opencode": agent.ACP}
 
+// drafts returns the model's answer to a request for a plan.
+func (r *rig) drafts(step timeline.Step) mock.Reply {
+	plan, err := json.Marshal(withNulls(reflect.ValueOf(gatetest.Plan(step))))
+	check(r.TB, err)
+	if r.answer != nil {
+		return r.answer(string(plan))
+	}
+	return mock.Say(string(plan))
+}
+
+// withNulls returns a value as a strict schema has it, in which no field is left out.
+func withNulls(value reflect.Value) any {
+	switch {
+	case value.IsZero():
+		return nil
+	case value.Kind() == reflect.Slice:
+		var items []any
+		for _, item := range value.Seq2() {
+			items = append(items, withNulls(item))
+		}
+		return items
+	case value.Kind() == reflect.Struct:
+		fields := map[string]any{}
+		for _, field := range reflect.VisibleFields(value.Type()) {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+				fields[name] = withNulls(value.FieldByIndex(field.Index))
+			}
+		}
+		return fields
+	}
+	return value.Interface()
+}
+
 // TestLoop has a real agent draft a plan and carry its step, through one repair, to an approved commit.
 func TestLoop(t *testing.T) {
 	forEach(t, func(t *testing.T, v vendor) {
 		r, s := newScene(t, v, transports[v.name])
-		const plan = `{"milestones":[{"key":"M1","title":"Tax","description":null,"dependsOn":null,"steps":[{"key":"S1","title":"Add tax",` +
-			`"description":null,"files":["tax.txt"],"dependsOn":null,"expect":null,"changesTests":null,` +
-			`"gates":[{"type":"test","title":"Rate","command":"grep -x 20 tax.txt","blocking":null}]}]}]}`
-		answer := mock.Say
-		if v.answer != nil {
-			answer = v.answer
-		}
-		r.mock.Play(answer(plan))
+		r.mock.Play(r.drafts(gatetest.Step("S1", "tax.txt", "grep -x 20 tax.txt")))
 		request := gatetest.Call[planning.Result](s.Client, "timeline_draft", gatetest.Args{"goal": "add tax to the cart total", "refresh": true})
 		gatetest.Until(t, "the draft", func() bool { return s.Request(request.ID).Status != timeline.Drafting })
 		if request = s.Request(request.ID); request.Status != timeline.Proposed {
@@ -68,7 +95,7 @@ func TestLoop(t *testing.T) {
 		if got := r.Git("show", s.Request(request.ID).Branch+":tax.txt"); got != "20" || run.Usage.OutputTokens == 0 {
 			t.Errorf("the branch has %q, at a cost of %+v", got, run.Usage)
 		}
-		gatetest.Contains(t, r.mock.Requests()[2], "Add tax", "grep -x 20 tax.txt")
+		gatetest.Contains(t, r.mock.Requests()[2], "Step S1", "grep -x 20 tax.txt")
 		r.RequireUntouched()
 	}, "claude", "codex", "opencode")
 }
@@ -81,11 +108,17 @@ var clientCommands = map[string][]string{
 	"gemini":   {"gemini", "--skip-trust", "--approval-mode", "yolo"},
 }
 
-// TestClient has a real agent, as Gate's MCP client, look into memory and propose a plan.
+// TestClient has a real agent, as Gate's MCP client, read what the human rejected, look into memory and propose a plan.
 func TestClient(t *testing.T) {
 	forEach(t, func(t *testing.T, v vendor) {
 		r, s := newScene(t, v, "")
-		script := slices.Concat(v.use("memory_impact", `{"query":"cart.py#total"}`), v.use("timeline_draft", proposal))
+		var script []mock.Reply
+		for _, reason := range []string{"Think of the zebrafish.", ""} {
+			plan := s.Propose(gatetest.Step("S1", "cart.py", "true"))
+			s.Human().Press(plan.ReviewURL, "Reject", reason)
+			script = append(script, v.use("planning_get", fmt.Sprintf(`{"planningId":%q}`, plan.ID))...)
+		}
+		script = slices.Concat(script, v.use("memory_impact", `{"query":"cart.py#total"}`), v.use("timeline_draft", proposal))
 		r.mock.Play(append(script, mock.Say("Please review the plan."))...)
 
 		ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
@@ -95,7 +128,7 @@ func TestClient(t *testing.T) {
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}
-		gatetest.Contains(t, r.last(), "test_checkout.py", isProposed)
+		gatetest.Contains(t, r.last(), "Think of the zebrafish.", "with no reason given", "test_checkout.py", isProposed)
 		if got := proposals(s); got != 1 {
 			t.Errorf("%d plans were proposed", got)
 		}

@@ -3,10 +3,8 @@
 package agents
 
 import (
-	"context"
 	"fmt"
 	"net/http"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -53,19 +51,13 @@ func TestPagePermission(t *testing.T) {
 	}, "claude", "opencode")
 }
 
-// TestPageReground has a real agent draft again what the human rejected, knowing why.
+// TestPageReground has a real agent draft again what the human rejected, knowing why. TestLoop has the others draft.
 func TestPageReground(t *testing.T) {
 	forEach(t, func(t *testing.T, v vendor) {
 		r, s := newScene(t, v, transports[v.name])
 		old := s.Propose(gatetest.Step("OLD", "cart.py", "true"))
 		s.Human().Press(old.ReviewURL, "Reject", "Think of the zebrafish.")
-		const plan = `{"milestones":[{"key":"M1","title":"Tax","description":null,"dependsOn":null,"steps":[{"key":"NEW","title":"Spare the fish",` +
-			`"description":null,"files":["cart.py"],"dependsOn":null,"expect":null,"changesTests":null,"gates":null}]}]}`
-		answer := mock.Say
-		if v.answer != nil {
-			answer = v.answer
-		}
-		r.mock.Play(answer(plan))
+		r.mock.Play(r.drafts(timeline.Step{Key: "NEW", Title: "Spare the fish", Files: []string{"cart.py"}}))
 		again := s.Human().Submission(old.ReviewURL, "Re-ground", "")
 		again.Fields.Set("from", "another tab")
 		gatetest.Contains(t, s.Human().Press(old.ReviewURL, "Re-ground", ""), v.name+" is drafting this plan")
@@ -73,30 +65,7 @@ func TestPageReground(t *testing.T) {
 		gatetest.Contains(t, r.mock.Requests()[0], "Think of the zebrafish.")
 		_, page := s.Human().Send(again.Request())
 		gatetest.Contains(t, page, "Spare the fish", "It re-grounds")
-	}, "claude", "codex", "opencode")
-}
-
-// TestPageRejection has a real agent, as Gate's client, read what the human decided.
-func TestPageRejection(t *testing.T) {
-	forEach(t, func(t *testing.T, v vendor) {
-		r, s := newScene(t, v, "")
-		var script []mock.Reply
-		for _, reason := range []string{"Think of the zebrafish.", ""} {
-			plan := s.Propose(gatetest.Step("S1", "cart.py", "true"))
-			s.Human().Press(plan.ReviewURL, "Reject", reason)
-			script = append(script, v.use("planning_get", fmt.Sprintf(`{"planningId":%q}`, plan.ID))...)
-		}
-		r.mock.Play(append(script, mock.Say("What would you like instead?"))...)
-
-		ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
-		defer cancel()
-		cmd := exec.CommandContext(ctx, "env", clientCommands[v.name]...)
-		cmd.Dir, cmd.Env, cmd.Stdin, cmd.WaitDelay = r.Repo, r.Env, strings.NewReader("What did I decide?"), time.Second
-		if out, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("%v: %s", err, out)
-		}
-		gatetest.Contains(t, r.last(), "Think of the zebrafish.", "with no reason given")
-	}, "claude", "codex", "opencode")
+	}, "codex")
 }
 
 // TestPageUsageHold has a real agent meet its model's usage limit.
@@ -106,7 +75,7 @@ func TestPageUsageHold(t *testing.T) {
 		r.mock.Play(mock.Reply{Status: http.StatusTooManyRequests, Text: "You have hit your usage limit"})
 		plan := s.Accept("Accept and run", gatetest.Step("S1", "cart.py", "true"))
 		for _, link := range []string{s.Run("S1").ReviewURL, plan.ReviewURL, inboxOf(plan.ReviewURL)} {
-			gatetest.Lacks(t, awaitPage(s, link, v.name+" has met a usage limit, so it is held until"), ">running<", ">failed<")
+			gatetest.Lacks(t, awaitPage(s, link, "has met a usage limit, so it is held until"), ">running<", ">failed<")
 		}
 	}, "codex")
 }
