@@ -81,11 +81,6 @@ func (l *launch) confine(cmd *exec.Cmd) {
 	if l.policy == nil {
 		return
 	}
-	if l.policy.Holds() {
-		// Gradle hands a build to any idle daemon, even one in another step's sandbox, or in none.
-		options := environment(cmd.Env).get("GRADLE_OPTS") + " -Dorg.gradle.daemon=false"
-		cmd.Env = append(cmd.Env, "GRADLE_OPTS="+strings.TrimSpace(options))
-	}
 	policy, own := *l.policy, []string{l.scratch}
 	replaces := !policy.Tool.Nests() && l.entry.RestsOnSandbox(l.mode)
 	if replaces {

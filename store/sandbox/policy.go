@@ -126,6 +126,7 @@ func (p Policy) Wrap(cmd *exec.Cmd) {
 	}
 	// Chromium does not start if it cannot keep crash reports, which it would in the user's profile.
 	setDefault(cmd, "BREAKPAD_DUMP_LOCATION", filepath.Join(p.temp(), "gate-crashes-"+userID()))
+	withoutGradleDaemon(cmd)
 	var prefix []string
 	switch p.Tool {
 	case Bubblewrap:
@@ -148,6 +149,18 @@ func setDefault(cmd *exec.Cmd, name, value string) {
 	if !slices.ContainsFunc(cmd.Env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") }) {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
+}
+
+// withoutGradleDaemon keeps Gradle from handing a build to any idle daemon, even one in another sandbox, or in none.
+func withoutGradleDaemon(cmd *exec.Cmd) {
+	const name = "GRADLE_OPTS="
+	setting := name
+	for _, entry := range cmd.Environ() {
+		if strings.HasPrefix(entry, name) {
+			setting = entry + " "
+		}
+	}
+	cmd.Env = append(cmd.Environ(), setting+"-Dorg.gradle.daemon=false")
 }
 
 // temp returns the folder for a confined process's temporary files.

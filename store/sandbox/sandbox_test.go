@@ -161,6 +161,15 @@ func TestAFolderThatIsBeingMadeAtHomeIsAbsentOrOpen(t *testing.T) {
 	})
 }
 
+func TestNoProcessSharesGradlesDaemon(t *testing.T) {
+	t.Setenv("GRADLE_OPTS", "-Xmx1g")
+	forEachTool(t, func(t *testing.T, u user, policy sandbox.Policy) {
+		if out, err := u.run(policy, "printenv GRADLE_OPTS"); out != "-Xmx1g -Dorg.gradle.daemon=false\n" {
+			t.Errorf("got %q, %v", out, err)
+		}
+	})
+}
+
 func TestTheExitCodeIsTheCommands(t *testing.T) {
 	forEachTool(t, func(t *testing.T, u user, policy sandbox.Policy) {
 		if _, err := u.run(policy, "exit 7"); fmt.Sprint(err) != "exit status 7" {
