@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"gate/domain/timeline"
 	"gate/e2e/gatetest"
+	"gate/store/home"
 )
 
 // publish has Gate publish the step's branch, as any call of a tool does.
@@ -54,4 +56,26 @@ func TestACommittedSecretGoesBackToTheAgent(t *testing.T) {
 	s.Human().Press(r.ReviewURL, "Approve", "")
 	s.Reach("S1", timeline.Approved)
 	gatetest.Lacks(t, s.Git("log", "-p", "--text", branch), "zebrafish-0123")
+}
+
+func TestWhatAnAgentSubmitsIsMasked(t *testing.T) {
+	s := newScene(t, "")
+	s.Write(files{".env": "API_KEY=zebrafish-0123\n"})
+	s.Accept("Accept", step("S1", "a", "true"))
+	s.Client.Do("step_claim", gatetest.Args{"stepId": s.Step("S1").ID})
+	claimed := s.Run("S1")
+	const said = "It logs in with zebrafish-0123."
+	s.In(claimed.Worktree).Write(files{"a": "1\n", "log": said})
+	evidence := gatetest.Call[struct{ ID string }](s.Client, "gate_submit_evidence",
+		gatetest.Args{"gateId": s.Step("S1").Gates[0].ID, "output": said, "artifact": "log"})
+	s.must(os.Remove(filepath.Join(claimed.Worktree, "log")))
+	s.Client.Do("step_submit", gatetest.Args{"runId": claimed.ID, "summary": said})
+
+	artifact, err := os.ReadFile(home.Dir(s.Data).Artifact(evidence.ID))
+	s.must(err)
+	r := s.Reach("S1", timeline.Approved)
+	shown := fmt.Sprintf("%+v %s %s", r, artifact, s.Git("log", r.PlanBranch))
+	if strings.Count(shown, "It logs in with [masked].") < 3 || strings.Contains(shown, "zebrafish") {
+		t.Error(shown)
+	}
 }

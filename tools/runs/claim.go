@@ -7,7 +7,6 @@ import (
 
 	"gate/domain/fault"
 	"gate/domain/run"
-	"gate/domain/secret"
 	"gate/store/state"
 	"gate/tools/engine"
 	"gate/tools/jobs"
@@ -51,8 +50,9 @@ func stepSubmit(ctx context.Context, c *tool.Command, in submitInput) (Result, e
 	if err := jobs.Reconcile(ctx, c.Project); err != nil {
 		return Result{}, err
 	}
+	summary := c.Scanner(os.Environ()).Masker.Mask(in.Summary)
 	submitted, err := tool.Commit(ctx, c, func(tx *state.Tx) (Result, error) {
-		r, err := submit(tx, c, in.RunID, secret.NewMasker(os.Environ()).Mask(in.Summary))
+		r, err := submit(tx, c, in.RunID, summary)
 		return resultOf(&r), err
 	})
 	if err != nil {

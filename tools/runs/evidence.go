@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/natefinch/atomic"
 
@@ -51,9 +52,10 @@ func submitEvidence(ctx context.Context, c *tool.Command, in evidenceInput) (res
 	if err != nil {
 		return result, err
 	}
+	masker := c.Scanner(os.Environ()).Masker
 	e := run.Evidence{
 		ID: engine.NewEvidenceID(), GateID: in.GateID, Source: run.ByAgent,
-		Output: secret.NewMasker(os.Environ()).Mask(text.Plain(in.Output)),
+		Output: masker.Mask(text.Plain(in.Output)),
 	}
 	if e.Files, err = scopeOf(in.Files, step); err != nil {
 		return result, err
@@ -66,7 +68,7 @@ func submitEvidence(ctx context.Context, c *tool.Command, in evidenceInput) (res
 		return result, err
 	}
 	if in.Artifact != "" {
-		if err := keepArtifact(tree.Dir, in.Artifact, c.Host.Home.Artifact(e.ID)); err != nil {
+		if err := keepArtifact(tree.Dir, in.Artifact, c.Host.Home.Artifact(e.ID), masker); err != nil {
 			return result, err
 		}
 		e.Artifact = filepath.Base(in.Artifact)
@@ -143,7 +145,8 @@ func bind(ctx context.Context, e *run.Evidence, tree *worktree.Tree, commit stri
 	return err
 }
 
-func keepArtifact(worktree, name, destination string) error {
+// keepArtifact copies a file of the worktree. One of text, such as a log, has its secrets masked.
+func keepArtifact(worktree, name, destination string, masker secret.Masker) error {
 	if filepath.IsAbs(name) {
 		// On failure it is "", which no root has.
 		name, _ = filepath.Rel(sandbox.Resolve(worktree), sandbox.Resolve(name))
@@ -172,6 +175,9 @@ func keepArtifact(worktree, name, destination string) error {
 	}
 	if err != nil {
 		return err
+	}
+	if utf8.Valid(content) && bytes.IndexByte(content, 0) < 0 {
+		content = []byte(masker.Mask(string(content)))
 	}
 	return atomic.WriteFile(destination, bytes.NewReader(content))
 }
