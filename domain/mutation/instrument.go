@@ -39,7 +39,8 @@ type switches struct {
 // on, it appends "@gate SITE" to the file "journal" when a site is reached, and again whenever anybody else has
 // written there since, such as a runner that names its next test. After many times it writes "@gate SITE always"
 // and stops looking. (Those for runners that name no test write each site once.) With a fault on, it writes
-// "@gate 0" once, to show that the fault took effect.
+// "@gate 0" once, to show that the fault took effect. Without the folder it does nothing, since a command may have
+// installed the code for good.
 //
 //go:embed switches
 var runtimes embed.FS

@@ -224,6 +224,13 @@ func TestTestsThatLookAtNothingProveNothing(t *testing.T) {
 	}
 }
 
+func TestACopyThatACheckInstallsRunsAsThePlainCode(t *testing.T) {
+	u := newShopper(t)
+	u.Write(files{"cart.py": pyFixed, "test_cart.py": pyBoth})
+	judge(u, fmt.Sprintf("cp cart.py '%s'; %s", u.Home, unittest))
+	before(u.In(u.Home), "grep -q __gate__ cart.py && python3 -c 'import cart; assert cart.total([1, None, 2]) == 3'")
+}
+
 func TestPytestLoadsOtherModulesNeitherForARepeatNorForFaults(t *testing.T) {
 	require(t, "pytest")
 	u := newShopper(t)

@@ -4,7 +4,10 @@
     // These are the real ones, whatever a test has mocked by name, in a module of either kind.
     var host = globalThis.process
     var fs = host && host.getBuiltinModule ? host.getBuiltinModule('fs') : require('fs')
-    var on = Number(fs.readFileSync({folder} + '/fault', 'utf8'))
+    var on = -1
+    try {
+      on = Number(fs.readFileSync({folder} + '/fault', 'utf8'))
+    } catch (gone) {}
     s = {name}.state = { on: on, append: fs.appendFileSync, noted: {} }
   }
   // A file of tests loads this module anew, so one note of each site tells what that file reaches.

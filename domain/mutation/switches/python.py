@@ -42,4 +42,7 @@ def make(folder: str, open=os.open, read=os.read, write=os.write, seek=os.lseek,
     return switch
 
 
-module["__gate__"] = make({folder})
+try:
+    module["__gate__"] = make({folder})
+except OSError:
+    module["__gate__"] = lambda site, fault: False

@@ -1,5 +1,5 @@
 $gate ||= begin
-  on, noted, append = File.read({folder} + '/fault').to_i, Hash.new, File.method(:write)
+  on, noted, append = (File.read({folder} + '/fault').to_i rescue -1), Hash.new, File.method(:write)
   lambda do |site, fault|
     if (on == 0 || on == fault) && !noted[site]
       noted[site] = true
