@@ -47,7 +47,7 @@ func TestTheBodyFillsTheTemplate(t *testing.T) {
 	step.Node.Criteria = []timeline.Criterion{{Text: "Tax is 20%", Test: "test_tax"}, {Text: "It reads well"}}
 	step.Judged.Criteria = []run.Criterion{{Criterion: step.Node.Criteria[0], State: run.Met}}
 	step.Judged.Proof = run.Proof{Level: run.Proven, Tests: run.TestTally{New: 1}, Review: run.Review{
-		Unreviewed: "no agent is installed",
+		Reviewer: "claude", Unreviewed: "the reviewer failed",
 		Findings: []run.Finding{
 			{Path: "cart.py", Line: 2, Message: "It rounds down.", State: run.Confirmed}, {Message: "Wrong.", State: run.Refuted},
 		},
@@ -103,7 +103,7 @@ Step by step:
 - Planned, and dropped: Print it
 - Add tax: approved by hand
 - Found in review, **shown by a failing test, and not fixed**: 'cart.py:2': It rounds down.
-- Add tax: nobody reviewed it, since no agent is installed.
+- Add tax: nobody reviewed it, since the reviewer failed.
 - Add tax: it was to change 'README.md', and did not.
 - 'cart.py:7-11': no test runs it
 `, "'", "`"))

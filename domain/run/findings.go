@@ -66,7 +66,7 @@ func (r Review) Sending(findings []Finding) Review {
 
 // answerLine matches "F2 is wrong: why", however it is listed or stressed.
 var answerLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?im)^[\s*_>-]*(F\d+) is wrong[*_]*[:.,][*_]*[ \t]*(.+)$`)
+	return regexp.MustCompile("(?im)^[\\s\\d*_`#>.)•-]*(?:finding )?(F\\d+)[*_`]* is wrong[\\s*_:.,;–—-]+(.+)$")
 })
 
 // Answered returns the review with the answers that the author's words give to single findings.
@@ -76,6 +76,9 @@ func (r Review) Answered(said string) Review {
 		for _, answer := range answers {
 			if f.Open() && f.Sent && strings.EqualFold(answer[1], f.ID) {
 				f.Answer = strings.TrimSpace(answer[2])
+				if strings.Count(f.Answer, "`")%2 == 1 { // the whole line was quoted
+					f.Answer = strings.TrimSuffix(f.Answer, "`")
+				}
 			}
 		}
 	})

@@ -69,6 +69,12 @@ func (m Masker) Mask(s string) string {
 	return blot(s, spans)
 }
 
+// Holds reports whether s has a known value or a token. A URL's password, which Mask hides too, is often an example.
+func (m Masker) Holds(s string) bool {
+	known := slices.ContainsFunc(m.values, func(v value) bool { return strings.Contains(s, v.text) })
+	return known || len(scanner().scan("", s)) > 0
+}
+
 // A span is a range of bytes.
 type span struct{ start, end int }
 

@@ -49,8 +49,12 @@ func (a *app) printReview(result everyday.Result) {
 	if usd := result.Reviewing.Usage.CostUSD; usd > 0 {
 		cost = fmt.Sprintf(" and $%.2f", usd)
 	}
-	a.printf("reviewed by %s in %s%s: %d found, %d blocking\n",
-		text.Line(review.Reviewer), result.Reviewing.Took(), cost, len(standing), len(review.Open()))
+	outcome := "reviewed"
+	if review.Unreviewed != "" {
+		outcome = "left unfinished"
+	}
+	a.printf("%s by %s in %s%s: %d found, %d blocking\n",
+		outcome, text.Line(review.Reviewer), result.Reviewing.Took(), cost, len(standing), len(review.Open()))
 	if len(review.Unread) > 0 {
 		a.printf("note: it was not shown %s\n", text.Line(text.List(review.Unread, 10)))
 	}

@@ -50,7 +50,6 @@ func (x *execution) ask(ctx context.Context, problem prompt.Problem) error {
 
 // say runs one turn, and reports what it has cost.
 func (x *execution) say(ctx context.Context, question string) error {
-	// The tally is kept as it grows, so that a run which is killed or cancelled still shows its cost.
 	turn, endTurn := context.WithCancel(ctx)
 	var saving sync.WaitGroup
 	saving.Go(func() {
@@ -58,17 +57,10 @@ func (x *execution) say(ctx context.Context, question string) error {
 			x.Save(turn)
 		}
 	})
-	saving.Go(func() {
-		for last := x.agent.Total(); proc.Sleep(turn, tallyInterval); {
-			now := x.agent.Total()
-			grown := now.Usage != last.Usage || now.SessionID != last.SessionID
-			if grown && x.coordinator.Report(ctx, Report{Tally: &now}) == nil {
-				last = now
-			}
-		}
-	})
 	prompts := x.agent.Total().Prompts
-	answer, err := x.agent.Say(ctx, question)
+	answer, err := x.agent.sayCounting(ctx, question, func(now Tally) error {
+		return x.coordinator.Report(ctx, Report{Tally: &now})
+	})
 	endTurn()
 	saving.Wait()
 	summary := text.Tail(x.Log.Mask(text.Tail(strings.TrimSpace(answer), 2*maxSummaryBytes)), maxSummaryBytes)

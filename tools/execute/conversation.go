@@ -91,6 +91,23 @@ func (c *Conversation) Say(ctx context.Context, prompt string) (string, error) {
 	return answer, err
 }
 
+// sayCounting is Say, and has the tally kept as it grows, so that a run which is killed or cancelled shows its cost.
+func (c *Conversation) sayCounting(ctx context.Context, prompt string, keep func(Tally) error) (string, error) {
+	turn, endTurn := context.WithCancel(ctx)
+	var counting sync.WaitGroup
+	defer counting.Wait()
+	defer endTurn()
+	last := c.Total()
+	counting.Go(func() {
+		for proc.Sleep(turn, tallyInterval) {
+			if now := c.Total(); (now.Usage != last.Usage || now.SessionID != last.SessionID) && keep(now) == nil {
+				last = now
+			}
+		}
+	})
+	return c.Say(ctx, prompt)
+}
+
 func (c *Conversation) begin(stop context.CancelCauseFunc) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()

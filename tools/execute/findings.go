@@ -29,7 +29,14 @@ func (x *execution) settleFindings(ctx context.Context) (err error) {
 	if conflicts, err := x.tree.Unresolved(ctx); err != nil || len(conflicts) > 0 {
 		return err // there will be no commit
 	}
-	repair := review.Repair{Dir: x.tree.Dir, Since: x.uncommittedSince}
+	repair := review.Repair{Dir: x.tree.Dir, Since: x.uncommittedSince, Last: !x.mayAnswer(), Mask: x.Log.Mask}
+	repair.SetAside = func(ctx context.Context) error {
+		ref, err := x.tree.SetAsideExcept(ctx, x.tree.Foreign)
+		if err != nil {
+			return err
+		}
+		return x.notice(ctx, "The author's edits to a test of the reviewer's were undone. They are kept at %s.", ref)
+	}
 	x.Reviewing.Review.Findings, x.alteredTests, err = repair.Settle(ctx, findings)
 	return err
 }
@@ -58,9 +65,13 @@ func (x *execution) uncommittedSince(ctx context.Context, commit string) (work *
 // unchangedSinceReview reports whether the reviewer has read the step's files as they are.
 // Work that has landed beside it since does not count.
 func (x *execution) unchangedSinceReview(ctx context.Context, changed []string) bool {
-	if x.Reviewing.Review.Reviewed == "" {
-		return false
+	reviewed := x.Reviewing.Review.Reviewed
+	if reviewed == "" || reviewed == x.Commit {
+		return reviewed != ""
 	}
-	since, lacking := x.tree.ChangedFiles(ctx, x.Reviewing.Review.Reviewed, x.Commit)
-	return lacking == nil && !slices.ContainsFunc(since, func(file string) bool { return slices.Contains(changed, file) })
+	since, lacking := x.tree.ChangedFiles(ctx, reviewed, x.Commit)
+	then, unknown := x.tree.ChangedFiles(ctx, reviewed+"^", reviewed) // a repair may have put one of these back
+	return lacking == nil && unknown == nil && !slices.ContainsFunc(since, func(file string) bool {
+		return slices.Contains(changed, file) || slices.Contains(then, file)
+	})
 }

@@ -155,21 +155,27 @@ func (m Machine) reviewer(profile agent.Profile, terms reviewerTerms) review.Rev
 				return m.permit(ctx, asked, profile.Permissions, workspace.Dir, terms.hold)
 			},
 		}
-		began := time.Now()
+		counted := time.Now() // the time is charged up to here
 		c, err := m.Converse(ctx, request, terms.limits, Tally{Usage: terms.spent()})
-		return reviewerSession{c, func() error {
-			return terms.charge(context.WithoutCancel(ctx), c.Total(), time.Since(began))
+		return reviewerSession{c, func(now Tally) error {
+			took := max(0, time.Since(counted)+time.Second-1).Truncate(time.Second)
+			counted = counted.Add(took)
+			return terms.charge(context.WithoutCancel(ctx), now, took)
 		}}, err
 	}
-	return review.Reviewer{Name: profile.Name, Start: start, Mask: m.Log.Mask, Note: m.Log.Note}
+	return review.Reviewer{Name: profile.Name, Start: start, Masker: m.Log.Masker, Note: m.Log.Note}
 }
 
 type reviewerSession struct {
 	*Conversation
-	charge func() error
+	charge func(Tally) error
+}
+
+func (s reviewerSession) Say(ctx context.Context, prompt string) (string, error) {
+	return s.sayCounting(ctx, prompt, s.charge)
 }
 
 func (s reviewerSession) Close() error {
 	s.Conversation.Close()
-	return s.charge()
+	return s.charge(s.Total())
 }

@@ -179,6 +179,49 @@ func TestTheAuthorCannotQuietlyWeakenOrDropATest(t *testing.T) {
 	}
 }
 
+func TestAFindingThatBlockedNothingIsWithdrawnOnceItIsMended(t *testing.T) {
+	minor := withTest("tests/minor_test.sh", "is minor $(total 1 -1) 0\n")
+	minor.Blocking = false
+	r := newTill(t, "", shell(careless, mended), finds(withTest(refundPath, refundTest), minor))
+	r.RunPlan(tillStep())
+	requireStates(r, "fixed refuted")
+}
+
+func TestATestThatPassedBesideTheFailingOneMustStillPass(t *testing.T) {
+	breaks := `echo 'total() { echo 3; }' > till.sh; echo 'is refund $(total 5 -2) 3' > ` + refundPath
+	r := newTill(t, "", shell(careless, breaks), finds(withTest(refundPath, refundTest+"is even $(total 2 2) 4\n")))
+	r.RunPlan(tillStep())
+	r.Is("A", timeline.Review)
+	requireStates(r, "confirmed")
+	contains(t, r.Prompt("A", 2), "What fails in its test now is even")
+}
+
+func TestTheAuthorsOwnTestsInTheReviewersFileAreNotLost(t *testing.T) {
+	const extend = "echo 'is mine $(total 2 2) 4' >> " + refundPath
+	t.Run("while the repair is unfinished", func(t *testing.T) {
+		r := newTill(t, "", shell(careless, extend, mended), refund)
+		plan := r.RunPlan(tillStep())
+		r.Is("A", timeline.Approved)
+		contains(t, r.Git("show", plan.Branch+":"+refundPath), "is refund", "is mine")
+	})
+	t.Run("in a dispute", func(t *testing.T) {
+		r := newTill(t, "", []script.Turn{{Shell: careless}, {Shell: extend, Say: "F1 is wrong: no."}}, refund)
+		r.RunPlan(tillStep())
+		notices := strings.Fields(strings.Join(r.Is("A", timeline.Review).Notices, " "))
+		contains(t, r.Git("show", strings.TrimSuffix(notices[len(notices)-1], ".")+":"+refundPath), "is mine")
+	})
+}
+
+func TestARepairIsReadAgainThoughItOnlyPutsAFileBack(t *testing.T) {
+	// It also brings in the bug of a test that had passed.
+	author := shell(careless+"echo 'total() { echo $(($1 + $2)); }' > zz.sh; echo '[ -f zz.sh ] && . ./zz.sh' >> till.sh", "rm zz.sh", "true")
+	r := newTill(t, "", author, finds(claimed{Message: "zz.sh is litter.", Blocking: true}, withTest(refundPath, refundTest)), refund)
+	r.RunPlan(tillStep())
+	if found := requireStates(r, "unconfirmed refuted confirmed"); found[0].Open() {
+		t.Errorf("it still stands: %+v", found[0])
+	}
+}
+
 // In Go, the test as it was written no longer compiles beside one that has taken its name.
 func TestAGoTestMayMoveIntoTheProjectsOwnFile(t *testing.T) {
 	const (

@@ -94,18 +94,23 @@ type File struct {
 	Path, Old, New string
 	Deleted        bool
 	IsTest         bool
+	Unread         bool // its new version is too large, or no plain file
 }
 
 // IsProgram reports whether a file is source that somebody wrote, as against prose, data or a lock file.
 func IsProgram(file string) bool { return isCode(file) && !config.IsLockfile(file) }
 
+// IsTestFile reports whether a file belongs to the tests, by its name.
+func IsTestFile(file string) bool { return roleByName(file, script.Parse("")) == verdict.Test }
+
 // Files lists those of the change.
 func (r *Rerun) Files() (files []File) {
-	noCommand := script.Parse("")
 	for _, f := range r.j.files {
+		info, absent := os.Lstat(r.j.path(f.path))
 		files = append(files, File{
 			Path: f.path, Old: decoded(f.oldText), New: decoded(f.newText), Deleted: f.deleted,
-			IsTest: roleByName(f.path, noCommand) == verdict.Test,
+			IsTest: IsTestFile(f.path),
+			Unread: !f.deleted && f.newText == "" && (absent != nil || info.Size() > 0),
 		})
 	}
 	return files
@@ -117,7 +122,7 @@ func (r *Rerun) Refusal(ctx context.Context, name string) (string, error) {
 	if !inside || clean != name || !fs.ValidPath(name) || strings.ContainsFunc(name, isOddInPath) {
 		return "its path is not a plain one inside the repository", nil
 	}
-	isTest := roleByName(name, script.Parse("")) == verdict.Test && !strings.HasPrefix(path.Base(name), "__init__.")
+	isTest := IsTestFile(name) && !strings.HasPrefix(path.Base(name), "__init__.")
 	if !isTest || languages.For(name) == nil && !isCode(name) {
 		return "its name is not that of a file of tests", nil
 	}

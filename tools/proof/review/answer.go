@@ -2,6 +2,8 @@ package review
 
 import (
 	"fmt"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -9,6 +11,7 @@ import (
 	"gate/domain/fault"
 	"gate/domain/run"
 	"gate/domain/schema"
+	"gate/domain/secret"
 	"gate/domain/text"
 )
 
@@ -48,12 +51,12 @@ type judgement struct {
 var contract = sync.OnceValue(schema.For[answer])
 
 // readAnswer finds the answer, whatever prose surrounds it.
-func readAnswer(said string) (a answer, err error) {
+func readAnswer(said string, mask func(string) string) (a answer, err error) {
 	found, cut := schema.LastObject(said, "findings")
 	if cut || found == nil {
 		return a, fault.New(fault.ProviderOutputInvalid,
 			"the answer (%q) holds no whole JSON object with \"findings\"; send one, with an empty list if all is well",
-			text.Head(text.Line(said), 120))
+			text.Head(text.Line(mask(text.Head(said, maxTestBytes))), 120))
 	}
 	if faults := schema.Decode(contract(), found, &a); len(faults) > 0 {
 		return a, fault.New(fault.ProviderOutputInvalid, "%s; correct the answer", text.Head(faults[0].String(), 300))
@@ -64,6 +67,23 @@ func readAnswer(said string) (a answer, err error) {
 func askAgain(reason error) string {
 	return "Gate could not use that answer:\n\n" + text.Indent(reason.Error()) +
 		"\n\nAnswer again with one JSON object, and nothing else:\n\n" + schema.Prose(contract())
+}
+
+// rootAt takes the answer's paths from the top of the repository, however it spells those in the reviewer's folder.
+func (a answer) rootAt(dir string) {
+	plain := func(name string) string {
+		if inner, err := filepath.Rel(dir, name); err == nil && filepath.IsLocal(inner) {
+			return filepath.ToSlash(inner)
+		} else if name == "" {
+			return ""
+		}
+		return path.Clean(name)
+	}
+	for i, c := range a.Findings {
+		if a.Findings[i].Path = plain(c.Path); c.Test != nil {
+			c.Test.Path = plain(c.Test.Path)
+		}
+	}
 }
 
 // judge gives its states to the criteria that are the reviewer's.
@@ -80,17 +100,12 @@ func (a answer) judge(criteria []run.Criterion, mask func(string) string) {
 	}
 }
 
-// admit bounds and cleans claims, the blocking ones first. It leaves out those whose tests Gate has run before.
-func admit(claims []claim, known []run.Finding, mask func(string) string) (admitted []claim) {
+// admit bounds and cleans claims, the blocking ones first. It leaves out those whose tests Gate has seen fail.
+func admit(claims []claim, known []run.Finding, secrets secret.Masker) (admitted []claim) {
 	var blocking, others []claim
 	for _, c := range claims {
-		if c.Test != nil {
-			c.Test = &run.TestFile{Path: strings.TrimPrefix(c.Test.Path, "./"), Content: mask(c.Test.Content)}
-		}
 		switch {
-		case c.Test != nil && slices.ContainsFunc(known, func(f run.Finding) bool {
-			return f.Test != nil && *f.Test == *c.Test && f.State != run.Unconfirmed
-		}):
+		case hasTest(known, c.Test, run.Confirmed, run.Fixed):
 		case c.Blocking:
 			blocking = append(blocking, c)
 		default:
@@ -105,8 +120,8 @@ func admit(claims []claim, known []run.Finding, mask func(string) string) (admit
 	}
 	room := len(tests) + maxTests
 	for _, c := range slices.Concat(blocking, others)[:min(len(blocking)+len(others), maxFindings)] {
-		c.Path, c.Line = text.Head(mask(text.Line(c.Path)), maxPathBytes), max(c.Line, 0)
-		c.Message = text.Head(mask(text.Line(c.Message)), maxMessageBytes)
+		c.Path, c.Line = text.Head(secrets.Mask(text.Line(c.Path)), maxPathBytes), max(c.Line, 0)
+		c.Message = text.Head(secrets.Mask(text.Line(c.Message)), maxMessageBytes)
 		if c.Test == nil {
 			admitted = append(admitted, c)
 			continue
@@ -116,6 +131,8 @@ func admit(claims []claim, known []run.Finding, mask func(string) string) (admit
 			c.refuse("it is empty")
 		case len(c.Test.Content) > maxTestBytes || len(c.Test.Path) > maxPathBytes:
 			c.refuse(fmt.Sprintf("it may have %d KB, and its path %d bytes", maxTestBytes>>10, maxPathBytes))
+		case secrets.Holds(c.Test.Path + "\n" + c.Test.Content):
+			c.refuse("it holds what looks like a secret") // masked, it would be another test
 		case taken && other != c.Test.Content:
 			c.refuse("another finding's test has its path")
 		case !taken && len(tests) == room:
@@ -126,6 +143,13 @@ func admit(claims []claim, known []run.Finding, mask func(string) string) (admit
 		admitted = append(admitted, c)
 	}
 	return admitted
+}
+
+// hasTest reports whether a finding in one of some states has this very test.
+func hasTest(findings []run.Finding, test *run.TestFile, states ...run.FindingState) bool {
+	return test != nil && slices.ContainsFunc(findings, func(f run.Finding) bool {
+		return f.Test != nil && *f.Test == *test && slices.Contains(states, f.State)
+	})
 }
 
 // refuse drops the test, so that nothing later can write it anywhere.

@@ -42,6 +42,7 @@ var remarks = map[ending]string{
 type reading struct {
 	ending
 	failures []run.FailedTest
+	tests    int // of the file, if that was asked
 }
 
 // confirm runs the claims' tests, and returns the claims as findings.
@@ -64,13 +65,14 @@ func (r Reviewer) confirm(ctx context.Context, work *proof.Rerun, commit string,
 	}
 	for _, check := range work.Checks() {
 		t := tester{work, check.ID}
-		if err := t.confirm(ctx, findings); err != nil {
+		again, err := t.confirm(ctx, findings)
+		if err != nil {
 			return nil, err
 		}
 		old := func(i int) bool {
 			return findings[i].State == run.Confirmed && findings[i].GateID == check.ID && !claims[i].Requested
 		}
-		if err := t.findPreexisting(ctx, findings, old); err != nil {
+		if err := t.findPreexisting(ctx, findings, again, old); err != nil {
 			return nil, err
 		}
 	}
@@ -79,6 +81,27 @@ func (r Reviewer) confirm(ctx context.Context, work *proof.Rerun, commit string,
 			findings[i].Commit = commit
 		}
 		findings[i].Failures = excerpts(findings[i].Failures, r.Mask)
+	}
+	return findings, nil
+}
+
+// withdrawMended runs the tests of earlier findings that block nothing, and refutes those that a repair has mended.
+func withdrawMended(ctx context.Context, work *proof.Rerun, commit string, all []run.Finding) ([]run.Finding, error) {
+	findings := slices.Clone(all)
+	for _, check := range work.Checks() {
+		stale := func(i int) bool {
+			f := findings[i]
+			return f.State == run.Confirmed && !f.Blocking && f.GateID == check.ID && f.Commit != commit
+		}
+		now, err := tester{work, check.ID}.try(ctx, run.OnReview, testsOf(findings, stale))
+		if err != nil {
+			return all, err
+		}
+		for i := range findings {
+			if f := &findings[i]; stale(i) && now[f.Test.Path].ending == passed {
+				f.State, f.Remark, f.Failures = run.Refuted, "Its test passes since the repair.", nil
+			}
+		}
 	}
 	return findings, nil
 }
@@ -98,12 +121,13 @@ type tester struct {
 	gateID string
 }
 
-// confirm gives a state to the findings that lack one, if the check runs their tests. A failure is seen twice.
-func (t tester) confirm(ctx context.Context, findings []run.Finding) error {
+// confirm gives a state to the findings that lack one, if the check runs their tests.
+// A failure is seen twice, and it returns the second readings.
+func (t tester) confirm(ctx context.Context, findings []run.Finding) (map[string]reading, error) {
 	waiting := func(i int) bool { return findings[i].State == run.Unconfirmed }
 	first, err := t.try(ctx, run.OnReview, testsOf(findings, waiting))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	second, err := t.try(ctx, run.OnReview, testsOf(findings, func(i int) bool {
 		return waiting(i) && first[findings[i].Test.Path].ending == failed
@@ -124,27 +148,45 @@ func (t tester) confirm(ctx context.Context, findings []run.Finding) error {
 			f.Remark, f.Failures = remarks[seen.ending], seen.failures
 		}
 	}
-	return err
+	return second, err
 }
 
 // findPreexisting marks the chosen findings whose tests fail in the same way on the base.
-func (t tester) findPreexisting(ctx context.Context, findings []run.Finding, chosen func(i int) bool) error {
+func (t tester) findPreexisting(
+	ctx context.Context, findings []run.Finding, again map[string]reading, chosen func(i int) bool,
+) error {
 	before, err := t.try(ctx, run.OnBase, testsOf(findings, chosen))
 	for i := range findings {
 		f := &findings[i]
 		if !chosen(i) || before[f.Test.Path].ending != failed {
 			continue
 		}
-		if files := t.work.Files(); gist(before[f.Test.Path].failures, files) == gist(f.Failures, files) {
+		files, path := t.work.Files(), f.Test.Path
+		if alike(gist(before[path].failures, files), gist(f.Failures, files), gist(again[path].failures, files)) {
 			f.Preexisting, f.Blocking = true, false
 		}
 	}
 	return err
 }
 
+// alike reports whether a failure has the words of two others, but for those in which these differ from each other,
+// such as the name of a temporary folder.
+func alike(failure, first, second string) bool {
+	words, one, other := strings.Fields(failure), strings.Fields(first), strings.Fields(second)
+	if len(words) != len(one) {
+		return false
+	}
+	for i, word := range words {
+		if word != one[i] && (len(other) != len(one) || other[i] == one[i]) {
+			return false
+		}
+	}
+	return true
+}
+
 // positions matches what differs between two runs that fail alike: lines, addresses, times and carets.
 var positions = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(:|line |goroutine |pytest-)\d+|0x[0-9a-f]+|\d+(\.\d+)? ?m?s\b|^[>\s^~]+`)
+	return regexp.MustCompile(`(\.\w+|>)(:\d+)+|(line |goroutine )\d+|0x[0-9a-f]+|\d+(\.\d+)? ?m?s\b|^[>\s^~]+`)
 })
 
 // gist is what failures say, without their places and the changed source that they quote.
@@ -257,17 +299,17 @@ func read(baseline, result verdict.Result, tests []testreport.Test) reading {
 	case result.Stopped:
 		return reading{ending: stopped}
 	case len(with(testreport.Failed)) > 0:
-		return reading{failed, with(testreport.Failed)}
+		return reading{ending: failed, failures: with(testreport.Failed)}
 	case len(with(testreport.Broken)) > 0:
-		return reading{broken, with(testreport.Broken)}
+		return reading{ending: broken, failures: with(testreport.Broken)}
 	case onlyCounted && is.Failed > was.Failed:
-		return reading{failed, whole}
+		return reading{ending: failed, failures: whole}
 	case len(with(testreport.Passed)) > 0, onlyCounted && is.Passed > was.Passed:
 		return reading{ending: passed}
 	case result.Passed() || !baseline.Passed():
 		return reading{ending: absent}
 	case was.Total() == 0 && !result.Unbuilt: // its exit code is all that this check ever says
-		return reading{failed, whole}
+		return reading{ending: failed, failures: whole}
 	}
-	return reading{broken, whole}
+	return reading{ending: broken, failures: whole}
 }

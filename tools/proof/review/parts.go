@@ -36,7 +36,7 @@ type section struct {
 	Callers  string
 
 	isCode   bool
-	now      string // its lines in the new version
+	change   string // its marked lines, wherever they are
 	touching bool   // it has a changed line
 }
 
@@ -74,17 +74,30 @@ func (l layout) unread(parts int) []string {
 // arrange lays out what the reviewer has yet to read. All code gets a part.
 // Tests, prose and what is generated get the room that is left.
 func arrange(ctx context.Context, request Request, files []proof.File, mask func(string) string) (l layout, err error) {
-	var sections []section
+	then, known, err := versionsRead(ctx, request)
+	if err != nil {
+		return l, err
+	}
+	var sections, fresh []section
 	for _, f := range files {
 		l.changed = append(l.changed, f.Path)
 		if !isReadable(f) {
 			l.leftOut = append(l.leftOut, f.Path)
 		} else if !slices.Contains(request.Proof.TestFiles(), f.Path) || f.Old != "" {
-			sections = append(sections, sectionsOf(f)...)
+			own := sectionsOf(f)
+			sections = append(sections, own...)
+			if version, differs := then[f.Path]; differs {
+				fresh = append(fresh, unseen(own, f, version)...)
+			}
 		}
 	}
-	if sections, err = unseen(ctx, request, sections); err != nil {
-		return l, err
+	if known && len(fresh) > 0 {
+		sections = fresh
+		for _, file := range request.Proof.Unread {
+			if slices.Contains(l.changed, file) {
+				l.leftOut = append(l.leftOut, file)
+			}
+		}
 	}
 	l.parts = []part{nil}
 	for _, isCode := range []bool{true, false} {
@@ -116,23 +129,17 @@ func (l *layout) place(s section) {
 func isReadable(f proof.File) bool {
 	content := cmp.Or(f.New, f.Old)
 	return !exclude.IsSecret(f.Path) && !config.IsLockfile(f.Path) && !exclude.IsBinary(f.Path) &&
-		exclude.ByContent(f.Path, []byte(content)) == "" && (f.New != "" || f.Deleted || f.Old == "")
+		exclude.ByContent(f.Path, []byte(content)) == "" && !f.Unread
 }
 
-// unseen leaves out the sections that an earlier review has read, unless there would be none.
-func unseen(ctx context.Context, request Request, sections []section) ([]section, error) {
-	then, known, err := versionsRead(ctx, request)
-	if !known {
-		return sections, err
+// unseen leaves out the sections of a file that its version at the last review had too.
+func unseen(sections []section, f proof.File, version string) []section {
+	f.New, f.Deleted = version, false
+	read := map[string]bool{}
+	for _, s := range sectionsOf(f) {
+		read[s.change] = true
 	}
-	fresh := slices.DeleteFunc(slices.Clone(sections), func(s section) bool {
-		version, differs := then[s.Path]
-		return !differs || s.now != "" && strings.Contains(version, s.now)
-	})
-	if len(fresh) == 0 {
-		return sections, nil
-	}
-	return fresh, nil
+	return slices.DeleteFunc(slices.Clone(sections), func(s section) bool { return read[s.change] })
 }
 
 // versionsRead returns the files that have changed since the last review, as they were then.
@@ -153,7 +160,7 @@ func versionsRead(ctx context.Context, request Request) (versions map[string]str
 		}
 	}
 	err = request.Repo.Blobs(ctx, hashes, exclude.MaxSourceBytes, func(i, _ int, content []byte) error {
-		versions[paths[i]] = strings.Join(linesOf(string(text.Decode(content))), "\n")
+		versions[paths[i]] = string(text.Decode(content))
 		return nil
 	})
 	return versions, err == nil, err
@@ -267,7 +274,7 @@ func nearChanges(rows []row) (kept []row) {
 func render(head section, rows []row) (sections []section) {
 	for len(rows) > 0 {
 		s := head
-		var shown, now strings.Builder
+		var shown, change strings.Builder
 		for last := 0; len(rows) > 0 && shown.Len() < maxSectionBytes; rows = rows[1:] {
 			r, number := rows[0], ""
 			if last > 0 && r.number > last+1 {
@@ -275,12 +282,12 @@ func render(head section, rows []row) (sections []section) {
 			}
 			if last = r.number; r.mark != '-' {
 				number = fmt.Sprint(r.number)
-				now.WriteString(r.text + "\n")
 			}
+			fmt.Fprintf(&change, "%c%s\n", r.mark, r.text)
 			fmt.Fprintf(&shown, "%5s %c%s\n", number, r.mark, text.Head(r.text, maxRowBytes))
 			s.touching = s.touching || r.mark != ' '
 		}
-		if s.Text, s.now = shown.String(), strings.TrimSuffix(now.String(), "\n"); s.touching {
+		if s.Text, s.change = shown.String(), change.String(); s.touching {
 			sections = append(sections, s)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"gate/domain/fault"
 	"gate/domain/run"
+	"gate/domain/secret"
 	"gate/domain/timeline"
 	"gate/store/git"
 	"gate/tools/proof"
@@ -37,8 +38,8 @@ type Reviewer struct {
 	Start func(context.Context, proof.Workspace) (Session, error)
 	// Call runs one of memory's tools on the change.
 	Call func(ctx context.Context, tool string, arguments json.RawMessage) (json.RawMessage, error)
-	Mask func(string) string
 	Note func(format string, args ...any)
+	secret.Masker
 }
 
 // A Session is a conversation with a reviewer.
@@ -79,7 +80,9 @@ func (r Reviewer) Conduct(ctx context.Context, work *proof.Rerun, request Reques
 			break
 		}
 		claims = append(claims, answer.Findings...)
-		answer.judge(result.Criteria, r.Mask)
+		if len(b.ToJudge()) > 0 {
+			answer.judge(result.Criteria, r.Mask)
+		}
 	}
 	result.Unread = layout.unread(read)
 	if result.Failure == nil && layout.codeLeftOut {
@@ -87,10 +90,20 @@ func (r Reviewer) Conduct(ctx context.Context, work *proof.Rerun, request Reques
 			"the change has more code than %d sessions can read; divide it", maxParts)
 	}
 	if read == len(layout.parts) {
-		result.Reviewed, result.Findings = request.Commit, withdrawClaims(result.Findings)
+		result.Findings = withdrawClaims(result.Findings)
 	}
-	found, err := r.confirm(ctx, work, request.Commit, admit(claims, result.Findings, r.Mask))
+	if result.Failure == nil {
+		result.Reviewed = request.Commit
+	}
+	if result.Findings, err = withdrawMended(ctx, work, request.Commit, result.Findings); err != nil {
+		return result, err
+	}
+	earlier := result.Findings
+	found, err := r.confirm(ctx, work, request.Commit, admit(claims, earlier, r.Masker))
 	for _, finding := range found {
+		if finding.State == run.Refuted && hasTest(earlier, finding.Test, run.Refuted) {
+			continue
+		}
 		finding.ID = fmt.Sprint("F", len(result.Findings)+1)
 		result.Findings = append(slices.Clip(result.Findings), finding)
 	}
@@ -117,14 +130,14 @@ func (r Reviewer) ask(ctx context.Context, work *proof.Rerun, b brief) (a answer
 	if err != nil {
 		return a, err
 	}
-	if a, err = readAnswer(said); err == nil {
-		return a, nil
+	if a, err = readAnswer(said, r.Mask); err != nil {
+		r.Note("Asking again: %v", err)
+		if said, err = session.Say(ctx, askAgain(err)); err == nil {
+			a, err = readAnswer(said, r.Mask)
+		}
 	}
-	r.Note("Asking again: %v", err)
-	if said, err = session.Say(ctx, askAgain(err)); err != nil {
-		return a, err
-	}
-	return readAnswer(said)
+	a.rootAt(workspace.Dir)
+	return a, err
 }
 
 // withdrawClaims settles the earlier findings that no test backs and that the author took up.

@@ -2,11 +2,13 @@ package review
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"gate/domain/fault"
 	"gate/domain/run"
+	"gate/domain/secret"
 	"gate/domain/testreport"
 	"gate/domain/verdict"
 	"gate/tools/proof"
@@ -22,9 +24,9 @@ func TestAnAnswerIsFoundInProse(t *testing.T) {
 		"I looked {closely}.\n```json\n" + two + "\n```": "a.go:3 Wrong;:0 Odd name;",
 		`{"findings": []} No, rather: ` + two:            "a.go:3 Wrong;:0 Odd name;",
 	} {
-		a, err := readAnswer(said)
+		a, err := readAnswer(said, unmasked)
 		got := ""
-		for _, c := range admit(a.Findings, nil, unmasked) {
+		for _, c := range admit(a.Findings, nil, secret.Masker{}) {
 			got += fmt.Sprintf("%s:%d %s;", c.Path, c.Line, c.Message)
 		}
 		if err != nil || got != want {
@@ -34,7 +36,7 @@ func TestAnAnswerIsFoundInProse(t *testing.T) {
 	for _, said := range []string{
 		"", "Looks good to me.", `{"findings": null}`, `{"findings": [{"message": "Wrong"}]}`, `{"findings": []} ` + two[:40],
 	} {
-		if _, err := readAnswer(said); !fault.Is(err, fault.ProviderOutputInvalid) {
+		if _, err := readAnswer(said, unmasked); !fault.Is(err, fault.ProviderOutputInvalid) {
 			t.Errorf("%q: %v", said, err)
 		}
 	}
@@ -45,7 +47,7 @@ func TestFindingsAndTestsAreBoundedAndTheBlockingComeFirst(t *testing.T) {
 	for i := range 100 {
 		claims = append(claims, claim{Blocking: i == 99, Test: &run.TestFile{Path: fmt.Sprint(i), Content: "x"}})
 	}
-	admitted := admit(claims, nil, unmasked)
+	admitted := admit(claims, nil, secret.Masker{})
 	if len(admitted) != maxFindings || !admitted[0].Blocking || admitted[maxTests-1].Test == nil || admitted[maxTests].Test != nil {
 		t.Errorf("admitted: %+v", admitted)
 	}
@@ -110,7 +112,42 @@ func TestFailuresAreAlikeWhereverTheirLinesHaveMoved(t *testing.T) {
 	if now := of("    def f():\n        log()\n>       return 1 / 0\nE       ZeroDivisionError\n\na.py:3: in 0.20s at 0x7fee"); now != before {
 		t.Errorf("%q differs from %q", now, before)
 	}
-	if of("E  assert 5 == 3") == of("E  assert 7 == 3") {
+	if of("E  assert 5 == 3") == of("E  assert 7 == 3") || of(`got {"a":5}`) == of(`got {"a":7}`) {
 		t.Error("another result is the same failure")
+	}
+	const first, second = "got 5 in /tmp/b", "got 5 in /tmp/c"
+	if !alike("got 5 in /tmp/a", first, second) || alike("got 7 in /tmp/a", first, second) {
+		t.Error("only what differs in each run may be passed over")
+	}
+}
+
+func TestPathsAreTakenFromTheTopHoweverTheyAreSpelt(t *testing.T) {
+	dir := t.TempDir()
+	for given, want := range map[string]string{
+		filepath.Join(dir, "a", "b_test.go"): "a/b_test.go", "./a//b_test.go": "a/b_test.go",
+		"a/../../b_test.go": "../b_test.go", "/b_test.go": "/b_test.go", "": "",
+	} {
+		a := answer{Findings: []claim{{Path: given, Test: &run.TestFile{Path: given}}}}
+		if a.rootAt(dir); a.Findings[0].Path != want || a.Findings[0].Test.Path != want {
+			t.Errorf("%q: %+v", given, a.Findings[0])
+		}
+	}
+}
+
+func TestATestIsRunAsItWasWrittenOrNotAtAll(t *testing.T) {
+	const value, example = "n7Qx2LkZ9vRt4Wm8", "parse('ftp://joe:hunter22@example.com')"
+	admitted := admit([]claim{
+		{Test: &run.TestFile{Path: "a", Content: "login('" + value + "')"}}, {Test: &run.TestFile{Path: "b", Content: example}},
+	}, nil, secret.NewMasker([]string{"API_TOKEN=" + value}))
+	if admitted[0].Test != nil || admitted[1].Test == nil || admitted[1].Test.Content != example {
+		t.Errorf("admitted: %+v", admitted)
+	}
+}
+
+func TestARepairThatOnlyShortensAFunctionIsReadAgain(t *testing.T) {
+	const kept = "def g():\n    return 2\n\n\n"
+	f := proof.File{Path: "a.py", New: kept + "def f(a, b):\n    return a\n"}
+	if fresh := unseen(sectionsOf(f), f, kept+"def f(a, b):\n    return a + b\n"); len(fresh) != 1 || fresh[0].Function != "f" {
+		t.Errorf("fresh: %+v", fresh)
 	}
 }
