@@ -1,6 +1,7 @@
 package mutation
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,15 +24,16 @@ func newStatements(pairs []pair) (fresh []map[*statement]bool, removes bool) {
 	wereRenamed, areRenamed := renames(pairs)
 	type neighbours [2]string
 	removed := map[neighbours]bool{}
-	keys, edits := make([][]string, len(pairs)), make([][]text.Edit, len(pairs))
+	keys, edits := make([][]key, len(pairs)), make([][]text.Edit, len(pairs))
 	for i, p := range pairs {
-		old := p.old.keys(wereRenamed)
-		keys[i] = p.new.keys(areRenamed)
-		edits[i] = text.Diff(old, keys[i])
+		old := p.old.keys(p.new, wereRenamed)
+		keys[i] = p.new.keys(p.old, areRenamed)
+		edits[i] = text.Diff(toCompare(old, keys[i]), toCompare(keys[i], old))
 		for _, edit := range edits[i] {
 			// A diff may have matched one of the two with a like statement elsewhere.
 			for at := max(edit.Start, 1); at <= min(edit.End, len(old)-1) && edit.Start < edit.End; at++ {
-				removed[neighbours{old[at-1], old[at]}] = true
+				removed[neighbours{old[at-1].exact, old[at].exact}] = true
+				removed[neighbours{old[at-1].loose, old[at].loose}] = true
 			}
 		}
 	}
@@ -39,7 +41,11 @@ func newStatements(pairs []pair) (fresh []map[*statement]bool, removes bool) {
 	for i, p := range pairs {
 		fresh[i] = map[*statement]bool{}
 		moved := func(at int) bool {
-			return at > 0 && at < len(keys[i]) && removed[neighbours{keys[i][at-1], keys[i][at]}]
+			if at == 0 || at == len(keys[i]) {
+				return false
+			}
+			first, second := keys[i][at-1], keys[i][at]
+			return removed[neighbours{first.exact, second.exact}] || removed[neighbours{first.loose, second.loose}]
 		}
 		for _, edit := range edits[i] {
 			replaced := false
@@ -54,40 +60,74 @@ func newStatements(pairs []pair) (fresh []map[*statement]bool, removes bool) {
 	return fresh, removes
 }
 
+type names map[string]bool
+
 // renames returns the declared names that only the old code has, and those that only the new has.
-func renames(pairs []pair) (old, now map[string]bool) {
-	old, now = map[string]bool{}, map[string]bool{}
+func renames(pairs []pair) (were, are names) {
+	old, now := names{}, names{}
 	for _, p := range pairs {
-		for name := range p.old.declared {
-			old[name] = true
+		for _, declared := range p.old.declared {
+			maps.Copy(old, declared)
 		}
-		for name := range p.new.declared {
-			now[name] = true
-		}
-	}
-	for name := range old {
-		if now[name] {
-			delete(old, name)
-			delete(now, name)
+		for _, declared := range p.new.declared {
+			maps.Copy(now, declared)
 		}
 	}
-	return old, now
+	return old.replacedIn(now), now.replacedIn(old)
 }
 
-// keys returns for each statement what is the same however it is laid out, and whatever some names are.
-func (o *outline) keys(renamed map[string]bool) []string {
-	keys := make([]string, len(o.statements))
+// replacedIn returns those that another set lacks, if it has others that may stand for them.
+func (n names) replacedIn(other names) names {
+	own := maps.Clone(n)
+	maps.DeleteFunc(own, func(name string, _ bool) bool { return other[name] })
+	if shared := len(n) - len(own); shared == len(other) {
+		return nil
+	}
+	return own
+}
+
+// A key is what is the same of a statement however it is laid out.
+type key struct {
+	function string
+	exact    string
+	loose    string // without the names that may have been renamed
+}
+
+// keys takes the names that were renamed in the whole change, and adds those that were within a function.
+func (o *outline) keys(other *outline, renamed names) []key {
+	locals := map[string]names{}
+	for function, declared := range o.declared {
+		locals[function] = declared.replacedIn(other.declared[function])
+	}
+	keys := make([]key, len(o.statements))
 	for i, s := range o.statements {
-		var key strings.Builder
+		function := s.function.name()
+		var exact, loose []string
 		for _, token := range s.tokens {
 			switch {
-			case renamed[token]:
-				key.WriteString("\x00 ")
+			case renamed[token] || locals[function][token]:
+				exact, loose = append(exact, token), append(loose, "\x00")
 			case !slices.Contains([]string{",", ";", `"`, "'", ""}, token): // which formatters add and exchange
-				key.WriteString(token + " ")
+				exact, loose = append(exact, token), append(loose, token)
 			}
 		}
-		keys[i] = key.String()
+		keys[i] = key{function, strings.Join(exact, " "), strings.Join(loose, " ")}
 	}
 	return keys
+}
+
+// toCompare gives the loose key only of a statement that its function's other version lacks. A name that is
+// declared anew may have been in use all along, as that of a library's method.
+func toCompare(keys, others []key) []string {
+	has := map[[2]string]bool{}
+	for _, other := range others {
+		has[[2]string{other.function, other.exact}] = true
+	}
+	compared := make([]string, len(keys))
+	for i, k := range keys {
+		if compared[i] = k.loose; has[[2]string{k.function, k.exact}] {
+			compared[i] = k.exact
+		}
+	}
+	return compared
 }

@@ -116,8 +116,8 @@ func (w *writer) site(site *Site, faults []*Fault, level int, code func()) {
 	}
 	call := strings.NewReplacer("{name}", w.name, "{site}", fmt.Sprint(reached), "{fault}", fmt.Sprint(fault.ID),
 		"{up}", strings.Repeat("super::", site.depth)).Replace(s.call)
-	source := w.outline.source
-	indent := source[strings.LastIndexByte(source[:site.start], '\n')+1:site.start] + strings.Repeat(" ", level)
+	ahead := strings.TrimPrefix(w.outline.source[:site.start], "\ufeff")
+	indent := ahead[strings.LastIndexByte(ahead, '\n')+1:] + strings.Repeat(" ", level)
 	write := func(part string) {
 		part = strings.NewReplacer("{on}", call, "{line}", "\n"+indent).Replace(part)
 		before, after, hasFault := strings.Cut(part, "{fault}")

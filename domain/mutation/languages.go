@@ -33,6 +33,9 @@ func condition(n node) rule {
 	return rule{form: asValue, carrier: n.Field("condition"), undo: byNegating}
 }
 
+// label has a case count as run when it is taken, and not whenever its switch runs.
+func label(n node) rule { return rule{form: asProbe, after: n.Child(":")} }
+
 var python = &language{
 	switches: switches{
 		faults: map[form]string{
@@ -61,6 +64,13 @@ func pythonRule(n node, in scope) rule {
 	switch first := n.First(); n.Kind() {
 	case "if_statement", "elif_clause", "while_statement":
 		return condition(n)
+	case "case_clause":
+		if guard := n.Field("guard"); guard.Exists() {
+			return rule{form: asValue, carrier: guard.First(), undo: byNegating}
+		}
+		return rule{}
+	case "with_statement":
+		return pythonWith(bare(first.First().Field("value")))
 	case "for_statement":
 		if n.Has("async") {
 			return rule{form: asValue, carrier: n.Field("right")}
@@ -91,6 +101,17 @@ func pythonRule(n node, in scope) rule {
 	return r
 }
 
+// pythonWith switches the first thing that the statement enters. The grammar may take several for a tuple.
+func pythonWith(item node) rule {
+	for kinds("tuple as_pattern").has(item.Kind()) {
+		item = item.First()
+	}
+	if !item.Exists() {
+		return rule{}
+	}
+	return rule{form: asValue, carrier: item}
+}
+
 // startsLine reports whether a Python block is below the colon that opens it.
 func startsLine(block node) bool { return block.First().Line() > block.Parent().Child(":").Line() }
 
@@ -99,9 +120,10 @@ var golang = &language{
 		faults: map[form]string{
 			asStatement: "if {on} { {fault} } else { {code} }",
 			// Go has no conditional expression, but the only values that are switched here are conditions.
-			asValue: "({on} && ({fault}) || !{on} && ({code}))", asBinding: "{code}; if {on} { {fault} }",
+			// A comparison is untyped, and so also goes with a named type of bool.
+			asValue: "({on} == true && ({fault}) || {on} == false && ({code}))", asBinding: "{code}; if {on} { {fault} }",
 		},
-		probe: "{on}; {code}", valueProbe: "({on} || ({code}))", call: "{name}({site}, {fault})",
+		probe: "{on}; {code}", valueProbe: "({on} == true || ({code}))", call: "{name}({site}, {fault})",
 		prelude: `; import (gate_os "os"; gate_strconv "strconv"; gate_sync "sync")`, runtime: "go.txt",
 	},
 	functions: "function_declaration method_declaration func_literal", blocks: "block statement_list", not: "!",
@@ -114,6 +136,8 @@ func goRule(n node, in scope) rule {
 	switch test := goCondition(n); {
 	case test.Exists():
 		return rule{form: asValue, carrier: test, undo: byNegating}
+	case kinds("expression_case type_case communication_case").has(kind):
+		return label(n)
 	case parent.Kind() != "statement_list":
 		return rule{}
 	}
@@ -121,6 +145,11 @@ func goRule(n node, in scope) rule {
 	case "return_statement":
 		return goReturn(n, in.function)
 	case "short_var_declaration":
+		// A binding's fault runs after the code, and so repeats its calls. That of a condition runs in its place.
+		value := bare(n.Field("right").First())
+		if kinds("== != < <= > >= && || !").has(value.Field("operator").Kind()) && !n.Field("right").Has(",") {
+			return rule{form: asValue, carrier: value, undo: byNegating}
+		}
 		return rule{form: asBinding}
 	case "expression_statement":
 		if n.First().Field("function").Text() == "panic" { // which may be what ends the function
@@ -211,6 +240,8 @@ func javaScriptRule(n node, in scope) rule {
 		return value(n.Field("right"), "[]")
 	case "switch_statement":
 		return value(n.Field("value"), "")
+	case "switch_case":
+		return label(n)
 	case "arrow_function":
 		return value(n.Field("body"), unlessPlain(n.Field("body"), "undefined"))
 	case "variable_declarator":
@@ -260,8 +291,8 @@ func rustRule(n node, in scope) rule {
 	switch {
 	case !in.function.Exists() || isComment(n) || !n.First().Exists() && !strings.Contains(kind, "_") && kind != "identifier":
 		return rule{}
-	case kind == "if_expression" || kind == "while_expression":
-		if !strings.HasPrefix(n.Field("condition").Kind(), "let_") {
+	case kinds("if_expression while_expression match_pattern").has(kind):
+		if test := n.Field("condition"); test.Exists() && !strings.HasPrefix(test.Kind(), "let_") {
 			return condition(n)
 		}
 		return rule{}
@@ -276,7 +307,8 @@ func rustRule(n node, in scope) rule {
 		return rustStatement(n.First())
 	case rustBranching.has(kind), strings.HasSuffix(kind, "_item"), kinds("label use_declaration empty_statement macro_definition").has(kind):
 		return rule{}
-	case parent.Kind() == "block", n.FieldName() == "value" && parent.Kind() == "match_arm":
+	case parent.Kind() == "block", n.FieldName() == "value" && parent.Kind() == "match_arm",
+		n.FieldName() == "body" && parent.Kind() == "closure_expression":
 		return rule{form: asValue, undo: rustDefault(n, "")}
 	}
 	return rule{}

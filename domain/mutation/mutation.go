@@ -79,7 +79,7 @@ type outline struct {
 	prelude, epilogue int
 	statements        []*statement
 	parts             []*Part
-	declared          map[string]bool // the names that it gives to something
+	declared          map[string]names // what each function gives a name to, and under "" the rest of the file
 }
 
 // A Part is a function with all that is nested in it, or else a declaration, which has no name.
@@ -89,6 +89,13 @@ type Part struct {
 	Line   int
 
 	start int
+}
+
+func (p *Part) name() string {
+	if p == nil {
+		return ""
+	}
+	return p.Name
 }
 
 // A statement is what one switch stands before.

@@ -47,6 +47,8 @@ type language struct {
 type rule struct {
 	form    form
 	carrier node // the statement itself if absent
+	// after, in place of a carrier, is the token behind which a probe goes.
+	after node
 	// undo is the fault that undoes the statement: it is one of these, or code for the carrier, or empty for none.
 	undo  string
 	shown string // for that code, if it would mean nothing to a reader
@@ -66,7 +68,7 @@ type scope struct {
 
 // read returns an outline with no statements for a file that Gate cannot parse.
 func read(file, source string) *outline {
-	o := &outline{source: source, declared: map[string]bool{}}
+	o := &outline{source: source, declared: map[string]names{}}
 	name, grammar := grammars.For(file)
 	if grammar == nil || source == "" {
 		return o
@@ -99,7 +101,7 @@ type reader struct {
 func isComment(n node) bool { return strings.HasSuffix(n.Kind(), "comment") }
 
 func (r reader) walk(n node, in scope) {
-	r.noteName(n)
+	r.noteName(n, in.named.name())
 	if r.functions.has(n.Kind()) {
 		in = r.enter(n, in)
 	}
@@ -142,7 +144,7 @@ func isConstant(n node) bool {
 }
 
 // noteName keeps the names that a file declares, by which a renaming is known.
-func (r reader) noteName(n node) {
+func (r reader) noteName(n node, function string) {
 	if !strings.HasSuffix(n.Kind(), "identifier") && n.Kind() != "name" {
 		return
 	}
@@ -152,10 +154,13 @@ func (r reader) noteName(n node) {
 	}
 	around := holder.Parent().Kind()
 	assigns := holder.FieldName() == "left" && around != "binary_expression" && !strings.HasSuffix(around, "operator")
-	names := kinds("name pattern declarator").has(holder.FieldName()) &&
+	isName := kinds("name pattern declarator").has(holder.FieldName()) &&
 		!kinds("keyword_argument scoped_identifier method_invocation member_access_expression").has(around)
-	if assigns || names || strings.Contains(around, "parameter") {
-		r.declared[n.Text()] = true
+	if assigns || isName || strings.Contains(around, "parameter") {
+		if r.declared[function] == nil {
+			r.declared[function] = names{}
+		}
+		r.declared[function][n.Text()] = true
 	}
 }
 
@@ -184,12 +189,19 @@ func (r reader) addPart(name string, n node) *Part {
 	return part
 }
 
-// addDeclarations notes what lies around the functions, but for imports and prose.
+// listsNames matches what imports or exports, where a grammar sees an assignment or a declaration.
+var listsNames = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:__all__\b|export\s*(?:type\s*)?[{*]|module\.exports\s*=\s*\{[\w\s,]*\}` +
+		`|(?:const|let|var)\b[^=]+=\s*require\()`)
+})
+
+// addDeclarations notes what lies around the functions, but for imports, lists of exports and prose.
 func (r reader) addDeclarations(n node) {
 	for child := range n.Children() {
 		switch kind := child.Kind(); {
 		case r.functions.has(kind), isComment(child), isDocstring(child), strings.HasSuffix(kind, "identifier"),
-			strings.Contains(kind, "import"), kinds("use_declaration package_clause").has(kind):
+			strings.Contains(kind, "import"), kinds("use_declaration package_clause").has(kind),
+			listsNames().Match(child.Bytes()):
 		case r.holdsFunction(child):
 			r.addDeclarations(child)
 		default:
@@ -242,6 +254,9 @@ func (r reader) add(n node, rule rule, in scope) {
 	}
 	s := &statement{
 		function: in.named, form: rule.form, start: rule.carrier.Start(), end: endOf(rule.carrier), depth: in.depth,
+	}
+	if rule.after.Exists() {
+		s.start, s.end = rule.after.End(), rule.after.End()
 	}
 	if r.functions.has(n.Kind()) {
 		n = rule.carrier // the head is there already
