@@ -182,6 +182,9 @@ func (d *driver) try(ctx context.Context, g *group, trial mutation.Trial) (notic
 		o.tests, o.atStart, o.limit = g.passing, g.loaded[trial.Site] != nil, g.limit(g.passing)
 		r, err = g.run(ctx, o)
 	}
+	if err == nil && !r.passed && !r.stopped && (g.flaky || d.Careful) { // it may have failed by chance
+		r, err = g.run(ctx, o)
+	}
 	switch {
 	case err != nil:
 		return false, err

@@ -27,6 +27,7 @@ type group struct {
 	overhead  time.Duration // beyond the tests' own times
 	// whole says that its tests pass only together, and useless that they do not pass here at all.
 	whole, useless bool
+	flaky          bool // a test has failed with no fault, and then passed
 
 	tried   map[int]bool    // by fault
 	sharp   map[string]int  // the tests that have noticed a fault, each with its latest site
@@ -199,7 +200,7 @@ func (d *driver) surveyAll(ctx context.Context, groups []*group) error {
 
 // survey runs the group with no fault.
 func (d *driver) survey(ctx context.Context, g *group) error {
-	r, err := g.run(ctx, order{tests: g.tests})
+	r, err := d.runSteadily(ctx, g)
 	if err != nil {
 		return err
 	}
@@ -222,6 +223,32 @@ func (d *driver) survey(ctx context.Context, g *group) error {
 	g.useless = !r.passed && (len(r.failed) == 0 || len(g.passing) == 0)
 	d.note(event)
 	return nil
+}
+
+// runSteadily tells a test that has failed by chance from one that cannot pass here, which would excuse every
+// fault that it reaches.
+func (d *driver) runSteadily(ctx context.Context, g *group) (result, error) {
+	all := order{tests: g.tests}
+	first, err := g.run(ctx, all)
+	if err != nil || first.passed {
+		return first, err
+	}
+	suspects := all
+	if len(first.failed) > 0 {
+		suspects.tests = slices.DeleteFunc(slices.Clone(first.failed), func(test string) bool {
+			return isAmong(test, d.NotPassing)
+		})
+		if len(suspects.tests) == 0 {
+			return first, nil
+		}
+	}
+	again, err := g.run(ctx, suspects)
+	if g.flaky = again.passed; err != nil || !g.flaky {
+		return first, err
+	} else if len(first.failed) == 0 {
+		return again, nil
+	}
+	return g.run(ctx, all)
 }
 
 // absent lists the tests that have failed or skipped here, although they pass as written.

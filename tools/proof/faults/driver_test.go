@@ -1,0 +1,50 @@
+package faults
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"slices"
+	"testing"
+
+	"gate/domain/mutation"
+)
+
+// A blind runner has one test, which reaches site 1 and sees no fault. It fails in some of its runs, counted from 1.
+type blind struct {
+	runs     int
+	failures []int
+}
+
+func (b *blind) run(_ context.Context, o order) (result, error) {
+	b.runs++
+	r := result{journal: newJournal(), passed: !slices.Contains(b.failures, b.runs)}
+	r.tests, r.reach[1], r.active = []string{"TestA"}, []string{"TestA"}, o.fault != 0
+	if !r.passed {
+		r.failed = r.tests
+	}
+	return r, nil
+}
+
+func TestAFailureByChanceNeitherExcusesNorNoticesAFault(t *testing.T) {
+	for name, c := range map[string]struct {
+		failures []int
+		want     mutation.Outcome
+	}{
+		"in the survey":          {[]int{1}, mutation.Missed},
+		"and then with a fault":  {[]int{1, 4}, mutation.Missed},
+		"each time, as for need": {[]int{1, 2}, mutation.Unsure},
+	} {
+		d := &driver{
+			Plan: Plan{Trials: []mutation.Trial{{Fault: 1, Site: 1}}}, events: json.NewEncoder(io.Discard), hurry: func() {},
+			newTests: map[string]bool{}, reached: map[int]bool{}, outcomes: map[int]mutation.Outcome{},
+		}
+		groups := []*group{newGroup(&blind{failures: c.failures}, unit{})}
+		if err := d.surveyAll(t.Context(), groups); err != nil {
+			t.Fatal(err)
+		}
+		if err := d.tryAll(t.Context(), groups, d.Deadline, true); err != nil || d.outcomes[1] != c.want {
+			t.Errorf("%s: %q (%v), want %q", name, d.outcomes[1], err, c.want)
+		}
+	}
+}
