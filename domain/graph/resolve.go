@@ -85,8 +85,23 @@ func (g *Graph) asCode(query string) []Node {
 		if p, ok := g.source.(packager); ok && strings.HasSuffix(query, full) {
 			full = "." + dotted.Replace(p.Package(int(n.file))) + full
 		}
-		return !strings.HasSuffix(full, "."+query)
+		return !strings.HasSuffix(full, "."+query) && !strings.HasSuffix(g.usualName(n), "."+query)
 	})
+}
+
+// usualName returns a dot and a symbol's name, without the owners that code leaves out, such as inline namespaces.
+func (g *Graph) usualName(n Node) (name string) {
+	decls := g.source.Decls(int(n.file))
+	for rest := g.decl(n).Name; rest != ""; {
+		owner, last := source.SplitName(rest)
+		if !slices.ContainsFunc(decls, func(d source.Decl) bool {
+			return d.Kind == source.Module && d.Flags.Has(source.Implicit) && d.Name == rest
+		}) {
+			name = "." + last + name
+		}
+		rest = owner
+	}
+	return name
 }
 
 // list names nodes, production code first.

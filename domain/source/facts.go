@@ -6,6 +6,9 @@
 // records each question as a [Key]. After a change, [Affected] names the keys
 // whose answers may differ, and only the files that asked one are linked
 // again. That is why an update equals a rebuild.
+//
+// Where other files decide how one is read, as macros do, it is extracted once
+// more with a prelude, and those facts are stored by content and prelude.
 package source
 
 import (
@@ -128,6 +131,7 @@ const (
 	Test
 	// Implicit marks a declaration that can be reached without being named: an operator,
 	// or a method that says it overrides. If its base is in the repository, that one's flag decides.
+	// It also marks a namespace that qualified names may leave out.
 	Implicit
 	// FirstLanguageFlag and the bits above it are each language's to define.
 	FirstLanguageFlag Flags = 1 << 4

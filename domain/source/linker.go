@@ -28,6 +28,7 @@ func (t *Tree) Link(path string) *Links {
 	}
 	l := &Linker{Self: t.catalog.File(path), tree: t, links: Links{References: spare.References[:0], Reads: spare.Reads[:0]}}
 	if l.Self.Language != nil {
+		l.prelude() // the links hold no longer than its answers
 		l.Self.Language.Link(l)
 	}
 	links := l.links

@@ -85,6 +85,8 @@ type builder struct {
 	// parsed holds the files of next whose facts are at hand.
 	parsed map[string]*source.File
 	work   Work
+	// preludes holds those of the files that are read again, by path.
+	preludes map[string]string
 }
 
 // derive adds a revision of t in one transaction. Any error is left in d.

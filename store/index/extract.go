@@ -15,7 +15,7 @@ import (
 	"gate/domain/text"
 )
 
-// A blob is what a file's content and base name decide.
+// A blob is what a file's content, base name and prelude decide.
 type blob struct {
 	id       int64
 	hash     string
@@ -47,7 +47,7 @@ func (b *builder) extract(ctx context.Context, files []*File) error {
 	var unseen []*File
 	first, twins := map[identity]*File{}, map[*File][]*File{}
 	for _, file := range files {
-		id := identity{file.Hash, path.Base(file.Path)}
+		id := identity{file.Hash, b.blobName(file)}
 		_, edited := b.tree.edits[file.Path]
 		if known, ok := b.stored(id.hash, id.name); ok {
 			b.place(file, known)
@@ -60,10 +60,11 @@ func (b *builder) extract(ctx context.Context, files []*File) error {
 	reader := b.tree.withOwnEdits()
 	read := func(send func(reading) error) error { return reader.read(ctx, unseen, send) }
 	var segment segmentWriter
+	total := b.work.Parsed + len(unseen)
 	defer segment.flush(b.db)
-	return pipeline(ctx, b, read, examine, func(e extraction) {
+	return pipeline(ctx, b, read, b.examine, func(e extraction) {
 		e.id = b.db.exec("INSERT INTO blobs (hash, name, size, language, skip, problem, decls, facts) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-			e.hash, path.Base(e.file.Path), e.size, e.languageName(), string(e.skip), e.problem, e.decls, e.other)
+			e.hash, b.blobName(e.file), e.size, e.languageName(), string(e.skip), e.problem, e.decls, e.other)
 		segment.add(b.db, e.id, e.postings)
 		if e.hash != e.file.Hash {
 			b.tree.edits[e.file.Path] = edit{hash: e.hash}
@@ -72,12 +73,20 @@ func (b *builder) extract(ctx context.Context, files []*File) error {
 			b.place(file, e.blob)
 		}
 		b.work.Parsed++
-		b.report("reading files", b.work.Parsed, len(unseen))
+		b.report("reading files", b.work.Parsed, total)
 	})
 }
 
+// blobName tells apart the blobs of one content. No base name has a slash.
+func (b *builder) blobName(file *File) string {
+	if prelude := b.preludes[file.Path]; prelude != "" {
+		return path.Base(file.Path) + "/" + prelude
+	}
+	return path.Base(file.Path)
+}
+
 // examine makes a blob of a file's content.
-func examine(p *packer, r reading) extraction {
+func (b *builder) examine(p *packer, r reading) extraction {
 	e := extraction{blob: blob{hash: r.hash, size: r.size}, file: r.file}
 	name, content := path.Base(r.file.Path), text.DecodeLines(r.content)
 	if e.language = languages.Of(name, content); e.language != nil {
@@ -92,7 +101,7 @@ func examine(p *packer, r reading) extraction {
 	}
 	if e.language != nil {
 		err := guard(func() (err error) {
-			if e.facts, err = e.language.Extract(name, content); err == nil {
+			if e.facts, err = e.language.Read(name, b.preludes[r.file.Path], content); err == nil {
 				e.decls, e.other = p.decls(e.facts.Decls), p.facts(e.facts)
 			}
 			return err

@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -21,19 +22,63 @@ func (b *builder) link(ctx context.Context, changed []string) error {
 		return err
 	}
 	tree := source.NewTree(after)
-	produce := func(send func(*File) error) error {
-		for _, file := range stale {
+	reread, err := b.reread(ctx, tree, stale)
+	if err != nil {
+		return err
+	}
+	if len(reread) > 0 {
+		after = b.newCatalog(b.next, b.parsed)
+		if stale, err = b.stale(after, slices.Concat(changed, reread)); err != nil {
+			return err
+		}
+		tree = source.NewTree(after)
+	}
+	return pipeline(ctx, b, sendEach(stale), func(p *packer, file *File) linking { return linkFile(p, tree, file) }, func(l linking) {
+		b.storeLinks(l)
+		b.work.Linked++
+		b.report("resolving references", b.work.Linked, len(stale))
+	})
+}
+
+func sendEach(files []*File) func(send func(*File) error) error {
+	return func(send func(*File) error) error {
+		for _, file := range files {
 			if err := send(file); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
-	return pipeline(ctx, b, produce, func(p *packer, file *File) linking { return linkFile(p, tree, file) }, func(l linking) {
-		b.storeLinks(l)
-		b.work.Linked++
-		b.report("resolving references", b.work.Linked, len(stale))
+}
+
+// reread extracts again the stale files that need another prelude than they were read with, and returns their paths.
+func (b *builder) reread(ctx context.Context, tree *source.Tree, stale []*File) ([]string, error) {
+	type answer struct {
+		file     *File
+		prelude  string
+		outdated bool
+	}
+	ask := func(_ *packer, file *File) answer {
+		a := answer{file: file}
+		_ = guard(func() error { a.prelude, a.outdated = tree.Prelude(file.Path); return nil }) // linking meets it too, and reports it
+		return a
+	}
+	stale = slices.DeleteFunc(slices.Clone(stale), func(f *File) bool { return languages.Named(f.Language).Prelude == nil })
+	var outdated []*File
+	b.preludes = map[string]string{}
+	err := pipeline(ctx, b, sendEach(stale), ask, func(a answer) {
+		if a.outdated {
+			outdated, b.preludes[a.file.Path] = append(outdated, a.file), a.prelude
+		}
 	})
+	if err != nil || len(outdated) == 0 {
+		return nil, err
+	}
+	for _, file := range outdated {
+		*file = File{Path: file.Path, Hash: file.Hash, Size: file.Size, submodule: file.submodule}
+		delete(b.parsed, file.Path)
+	}
+	return slices.Collect(maps.Keys(b.preludes)), b.extract(ctx, outdated)
 }
 
 // stale lists the parsed files whose links are missing, or may no longer hold.

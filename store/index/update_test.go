@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"gate/domain/source/languages"
 )
 
 // templates are files that refer to each other through a few shared names. A
@@ -127,5 +129,31 @@ func TestUpdatesEqualAFreshIndex(t *testing.T) {
 				t.Errorf("the trees had only %d references, so little was compared", references)
 			}
 		})
+	}
+}
+
+func TestAFileIsReadAgainWhenItsMacrosChange(t *testing.T) {
+	if languages.For("a.h") == nil {
+		t.Skip("C++ needs cgo")
+	}
+	f := newFixture(t, map[string]string{
+		"a.h":     "#include \"ns.h\"\nBEGIN\nvoid run();\nEND\n",
+		"main.cc": "#include \"a.h\"\nint main() { one::run(); }\n",
+	})
+	for _, test := range []struct{ macros, query, want string }{
+		{"#define BEGIN namespace one {\n#define END }\n", "one::run", "a.h#one.run"},
+		{"#define BEGIN namespace one { inline namespace v2 {\n#define END }}\n", "one::run", "a.h#one.v2.run"},
+		{"#define BEGIN\n#define END\n", "run", "a.h#run"},
+	} {
+		f.write(map[string]string{"ns.h": test.macros})
+		tree := f.refresh().Tree
+		f.requireFresh(tree, test.macros)
+		f.check(f.Read(f.Context(), tree, func(s *Snapshot) error {
+			n, err := s.Graph().Resolve(test.query)
+			if err == nil && s.Graph().ID(n) != test.want {
+				t.Errorf("%s is %s, want %s", test.query, s.Graph().ID(n), test.want)
+			}
+			return err
+		}))
 	}
 }

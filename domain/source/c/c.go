@@ -20,7 +20,7 @@ var (
 	C = &source.Language{
 		Name:    "c",
 		Claims:  func(name string) bool { return path.Ext(name) == ".c" },
-		Extract: func(_ string, content []byte) (*source.Facts, error) { return extract(cGrammar, content) },
+		Extract: func(_ string, content []byte) (*source.Facts, error) { return extract(cGrammar, "", content) },
 		Scopes:  scopes,
 		Link:    link,
 	}
@@ -29,9 +29,13 @@ var (
 		Claims: func(name string) bool {
 			return path.Ext(name) == ".C" || nominal.OneOf(strings.ToLower(path.Ext(name)), ".h .hh .hpp .hxx .h++ .inl .ipp .tpp .cc .cpp .cxx .c++")
 		},
-		Extract: func(_ string, content []byte) (*source.Facts, error) { return extract(cppGrammar, content) },
-		Scopes:  scopes,
-		Link:    link,
+		Extract: func(_ string, content []byte) (*source.Facts, error) { return extract(cppGrammar, "", content) },
+		Prelude: prelude,
+		Reread: func(prelude string, content []byte) (*source.Facts, error) {
+			return extract(cppGrammar, prelude, content)
+		},
+		Scopes: scopes,
+		Link:   link,
 	}
 )
 
@@ -54,6 +58,8 @@ const (
 	angled
 	// fallback marks a macro of the standard library that a header defines for platforms which lack it.
 	fallback
+	// optional marks an alias that is only declared where some macro is defined.
+	optional
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 )
 
 func (w *walker) conditional(n syntax.Node) {
-	outer, absent := w.onPlatform, w.absent
+	outer, absent, onRequest := w.onPlatform, w.absent, w.onRequest
 	w.onPlatform = outer || testsPlatform(n)
 	if n.Has("#ifndef") {
 		w.absent = append(w.absent, n.Field("name").Text())
@@ -23,25 +23,42 @@ func (w *walker) conditional(n syntax.Node) {
 	for _, match := range notDefined().FindAllSubmatch(n.Field("condition").Bytes(), maxLookahead) {
 		w.absent = append(w.absent, string(match[1]))
 	}
-	if name := n.Field("name"); n.Has("#ifndef") && n.Child("preproc_def").Field("name").Text() == name.Text() {
-		w.WalkExcept(n, name) // a guard
+	if isGuard(n) {
+		w.WalkExcept(n, n.Field("name"))
 	} else {
-		w.Walk(n)
+		w.onRequest = onRequest || requiredMacro(n) != ""
+		w.WalkExcept(n, n.Field("alternative"))
+		w.onRequest = onRequest || n.Has("#ifndef")
+		w.Visit(n.Field("alternative"))
 	}
-	w.onPlatform, w.absent = outer, absent
+	w.onPlatform, w.absent, w.onRequest = outer, absent, onRequest
+}
+
+// isGuard reports whether n is an include guard: an #ifndef that defines its name, and holds the rest of the file.
+// One that holds only the definition gives a default, and so uses what another file may have defined.
+func isGuard(n syntax.Node) bool {
+	define := n.Child("preproc_def")
+	return n.Has("#ifndef") && define.Field("name").Text() == n.Field("name").Text() &&
+		!n.Parent().Parent().Exists() && nominal.Last(n) != define && nominal.Last(n.Parent()) == n &&
+		!n.Field("alternative").Exists()
 }
 
 var notDefined = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`!\s*defined[\s(]+(\w+)`) })
 
 // testsPlatform reports whether n is an #if without #else that asks for a macro of a compiler, such as __MVS__ or _WIN32.
 func testsPlatform(n syntax.Node) bool {
-	var name string
-	if condition := n.Field("condition"); condition.Kind() == "preproc_defined" {
-		name = condition.First().Text()
-	} else if n.Has("#ifdef") {
-		name = n.Field("name").Text()
-	}
+	name := requiredMacro(n)
 	return strings.HasPrefix(name, "_") && name != "__cplusplus" && !n.Field("alternative").Exists()
+}
+
+// requiredMacro returns the one whose definition is all that an #if asks for, or "".
+func requiredMacro(n syntax.Node) string {
+	if condition := n.Field("condition"); condition.Kind() == "preproc_defined" {
+		return condition.First().Text()
+	} else if n.Has("#ifdef") {
+		return n.Field("name").Text()
+	}
+	return ""
 }
 
 var continuations = strings.NewReplacer("\\\r\n", "   ", "\\\n", "  ") // offsets stay
@@ -52,8 +69,10 @@ func (w *walker) macro(n syntax.Node) {
 	w.Owner, w.Local = "", false
 	name := n.Field("name").Text()
 	define := w.Open(n, name, source.Macro, nominal.When(n.Has("preproc_params"), nominal.Callable)|nominal.When(w.isFallback(name), fallback))
+	var params []string
 	for p := range n.Field("parameters").Children() {
 		w.Bind(p, 0)
+		params = append(params, p.Text())
 	}
 	body, lines := bodyOf(n.Field("value"))
 	for i, word := range body {
@@ -61,7 +80,7 @@ func (w *walker) macro(n syntax.Node) {
 		earlier, before, token := body.at(i-2), body.at(i-1), body.at(i+1)
 		_, local := w.Bound(nominal.AsAny, string(word))
 		switch {
-		case !isName(word) || local || before.Is("#") || token.Is("#"):
+		case !isName(word) || local || before.Is("# namespace") || token.Is("#"):
 		case before.Is(".") || before.Is(">") && earlier.Is("-") || before.Is(":") && earlier.Is(":"):
 			use(w.Dot(nominal.AsAny, 0, string(word))) // what it is a member of depends on where the macro is used
 		case before.Is("struct union enum"):
@@ -76,8 +95,12 @@ func (w *walker) macro(n syntax.Node) {
 		w.countPasted(n, text)
 	}
 	if len(body) <= maxArguments {
-		define(nominal.Signature{Type: w.result(body)})
-		w.openNamespaces(n, body)
+		typ := w.result(body)
+		if steps := stepsOf(body, params); steps != "" && typ == 0 {
+			typ = w.Expr(source.Expr{Op: opSteps, Name: steps})
+		}
+		define(nominal.Signature{Type: typ})
+		w.openNamespaces(n, body, w.expanded[name] != nil || w.expanded[name+"()"] != nil)
 	}
 }
 
@@ -146,16 +169,19 @@ func (w *walker) spelled(role nominal.Role, name tokens) (path source.ExprID) {
 	return path
 }
 
-// openNamespaces declares those that a macro leaves open. What is written after
-// such a macro seems to be global, so each is given all that is.
-func (w *walker) openNamespaces(macro syntax.Node, body tokens) {
+// openNamespaces declares those that a macro leaves open. Unless an expansion names them,
+// what is written after the macro seems to be global, so each is given all that is.
+func (w *walker) openNamespaces(macro syntax.Node, body tokens, isExpanded bool) {
 	for i, token := range body {
 		name := body.at(i + 1)
 		if !token.Is("namespace") || body.at(i-1).Is("inline") || !isName(name) || name.Is("std") || !body.at(i+2).Is("{") || body.afterPair(i+2, '{', '}') > i+2 {
 			continue
 		}
-		w.Open(macro, string(name), source.Module, source.Hidden)
 		w.Open(macro, opened, source.Type, source.Hidden|using)(nominal.Signature{Type: w.Namespace(string(name))})
+		if isExpanded && !isConfigured(string(name)) {
+			continue
+		}
+		w.Open(macro, string(name), source.Module, source.Hidden)
 		w.Open(macro, nominal.Join(string(name), directive), source.Type, source.Hidden|using)(nominal.Signature{Type: w.Namespace("")})
 	}
 }

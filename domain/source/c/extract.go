@@ -4,6 +4,7 @@ package c
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	cgrammar "github.com/tree-sitter/tree-sitter-c/bindings/go"
@@ -22,20 +23,25 @@ var (
 type walker struct {
 	nominal.Walker
 	content    []byte
+	expanded   expansions
 	classes    bool            // the grammar is that of C++
 	returns    source.ExprID   // the result of the enclosing function
 	outermost  nominal.Place   // that of the namespace around here
 	onPlatform bool            // inside an #if that testsPlatform
+	onRequest  bool            // inside a branch that needs some macro to be defined
 	absent     []string        // the macros that the #ifs around here ask not to be defined
 	typeParams []source.ExprID // of the template whose declaration comes next
 }
 
-func extract(grammar *syntax.Grammar, content []byte) (*source.Facts, error) {
-	w, r := &walker{classes: grammar == cppGrammar}, &rewriter{}
-	w.content, w.outermost = r.rewrite(content), nominal.Place{From: source.TopLevel}
+func extract(grammar *syntax.Grammar, prelude string, content []byte) (*source.Facts, error) {
+	w, r := &walker{classes: grammar == cppGrammar, expanded: readPrelude(prelude)}, &rewriter{}
+	w.content, w.outermost = r.rewrite(content, w.expanded), nominal.Place{From: source.TopLevel}
 	facts, err := w.ExtractRewritten(grammar, w.content, r.mentions, w.visit)
 	if err == nil {
 		facts.Imports = append(facts.Imports, r.includes...)
+		if w.classes {
+			facts.Exprs = slices.Concat(facts.Exprs, leadingNames(content))
+		}
 	}
 	return facts, err
 }
@@ -115,7 +121,7 @@ func (w *walker) namespace(n syntax.Node) {
 			continue
 		}
 		inner := nominal.Join(w.Owner, name)
-		if w.Open(n, name, source.Module, source.Hidden); n.Has("inline") {
+		if w.Open(n, name, source.Module, source.Hidden|nominal.When(n.Has("inline"), source.Implicit)); n.Has("inline") {
 			w.using(n, directive, w.Namespace(inner))
 		}
 		w.Owner, w.Scope = inner, w.Namespace(inner)
@@ -275,7 +281,7 @@ func (w *walker) typedef(n syntax.Node) {
 
 func (w *walker) alias(n syntax.Node, name string, target func() source.ExprID) {
 	mark := w.Enter()
-	define := w.Open(n, name, source.Type, 0)
+	define := w.Open(n, name, source.Type, nominal.When(w.onRequest, optional))
 	s := nominal.Signature{TypeParams: w.takeTypeParams(), Type: target()}
 	define(s)
 	if w.Leave(mark); w.Local {

@@ -110,7 +110,11 @@ func sameEntity(a, b source.Symbol) bool {
 
 func (k *linker) global(q nominal.Query) nominal.Match {
 	m := k.likeliest(q)
-	return m.Doubted(k.passesOver(m, q) || k.isInOpenedNamespace(q.Name))
+	if m.Value.Kind == nominal.Outside && k.isInOpenedNamespace(q) {
+		return nominal.Match{}
+	}
+	isGlobal := len(m.Symbols) > 0 && m.Symbols[0].Owner() == "" && m.Symbols[0].Kind != source.Macro
+	return m.Doubted(k.passesOver(m, q) || isGlobal && k.isInOpenedNamespace(q))
 }
 
 // passesOver reports whether a match leaves out a macro or a type that another configuration would choose.
@@ -134,10 +138,13 @@ func (k *linker) passesOver(m nominal.Match, q nominal.Query) bool {
 }
 
 // isInOpenedNamespace reports whether a name is declared in a namespace that macros open elsewhere.
-// What follows such a macro seems global, and may mean it.
-func (k *linker) isInOpenedNamespace(name string) bool {
+// The body of a macro may mean it, and so may what follows one that was not expanded.
+func (k *linker) isInOpenedNamespace(q nominal.Query) bool {
 	return slices.ContainsFunc(k.lookup(opened), func(s source.Symbol) bool {
-		return len(k.Lookup(programScope, nominal.Join(s.File.Exprs[s.Type].Name, name))) > 0
+		namespace := s.File.Exprs[s.Type].Name
+		return slices.ContainsFunc(append(k.usedBy(namespace), namespace), func(owner string) bool {
+			return owner != "" && len(k.Lookup(programScope, nominal.Join(owner, q.Name))) > 0
+		})
 	})
 }
 
@@ -325,6 +332,7 @@ func (k *linker) entities(all []source.Symbol, q nominal.Query) []source.Symbol 
 		found = nominal.Prefer(found, func(s source.Symbol) bool { return !isC(s.File) })
 		if nominal.OneNode(found) {
 			found = nominal.Prefer(found, func(s source.Symbol) bool { return s.Kind != source.Type })
+			found = k.ownAliases(found)
 		}
 	}
 	if len(found) == 1 && nominal.IsType(found[0].Decl) && found[0].Flags.Has(prototype) {
@@ -333,6 +341,15 @@ func (k *linker) entities(all []source.Symbol, q nominal.Query) []source.Symbol 
 		}
 	}
 	return found
+}
+
+// ownAliases leaves out the aliases of a library's types, if the usual configuration has one of the repository's.
+func (k *linker) ownAliases(all []source.Symbol) []source.Symbol {
+	own := nominal.Prefer(all, func(s source.Symbol) bool { return s.Kind != source.Type || !k.Value(s.File, s.Type).Foreign() })
+	if slices.ContainsFunc(own, func(s source.Symbol) bool { return !s.Flags.Has(optional) }) {
+		return own
+	}
+	return all
 }
 
 // own lists the members in the body of a class, nested classes that are defined outside it, and its own name, which is inherited too.

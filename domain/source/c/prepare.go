@@ -44,9 +44,10 @@ const (
 )
 
 // rewrite returns a readable copy of content.
-func (r *rewriter) rewrite(content []byte) []byte {
+func (r *rewriter) rewrite(content []byte, macros expansions) []byte {
 	original := content
 	content, omitted := nominal.Straighten(original)
+	content, r.mentions = macros.expand(content)
 	r.mentionOmitted(nominal.Only(original, omitted))
 	r.tokenise(content)
 	for i := range r.tokens {

@@ -26,17 +26,33 @@ type Catalog struct {
 
 // Extract builds a catalog from the contents of files, by path.
 func Extract(contents map[string][]byte, languages ...*source.Language) (*Catalog, error) {
+	read := func(name, prelude string) (*source.File, error) {
+		i := slices.IndexFunc(languages, func(l *source.Language) bool { return l.Claims(path.Base(name)) })
+		if i < 0 {
+			return source.NewFile(name, nil, nil), nil
+		}
+		facts, err := languages[i].Read(path.Base(name), prelude, text.DecodeLines(contents[name]))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		return source.NewFile(name, languages[i], facts), nil
+	}
 	var files []*source.File
-	for name, content := range contents {
-		file := source.NewFile(name, nil, nil)
-		if i := slices.IndexFunc(languages, func(l *source.Language) bool { return l.Claims(path.Base(name)) }); i >= 0 {
-			facts, err := languages[i].Extract(path.Base(name), text.DecodeLines(content))
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
-			}
-			file = source.NewFile(name, languages[i], facts)
+	for name := range contents {
+		file, err := read(name, "")
+		if err != nil {
+			return nil, err
 		}
 		files = append(files, file)
+	}
+	tree := source.NewTree(newCatalog(files))
+	for i, file := range files {
+		if prelude, outdated := tree.Prelude(file.Path); outdated {
+			var err error
+			if files[i], err = read(file.Path, prelude); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return newCatalog(files), nil
 }
