@@ -112,7 +112,7 @@ func (c Config) FallbackOf(project Project) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" })
 }
 
-// NoReviewer, as the value of reviewer, has nobody review.
+// NoReviewer is the value of reviewer that has nobody review.
 const NoReviewer = "none"
 
 // ReviewerOf returns the agent that is named to review a project's steps, NoReviewer, or "" for each step's own.

@@ -63,7 +63,7 @@ func (w walker) walk(n syntax.Node, in scope) {
 		w.strings, in.inString = append(w.strings, span{n.Start(), n.End()}), true
 	case kind == "mod_item":
 		in.inTests = in.inTests || grammars.RustTestAttribute().MatchString(w.headOf(n, bodyOf(n)))
-	case w.dialect.classes.has(kind):
+	case w.classes.has(kind):
 		name := n.Field("name")
 		if !name.Exists() {
 			name = n.Field("type")
@@ -86,7 +86,7 @@ func (w walker) note(n syntax.Node, f *function) {
 		f.fails = true
 	case w.failures.has(kind):
 		f.fails = f.fails || !vacuousAssert().MatchString(w.source(n))
-	case w.dialect.calls.has(kind):
+	case w.calls.has(kind):
 		if c := w.callAt(n); len(c.callee) > 0 {
 			f.calls = append(f.calls, c)
 		}
@@ -128,7 +128,7 @@ func (w walker) enter(n syntax.Node, in scope) scope {
 	if in.function != nil {
 		in.function.inner = append(in.function.inner, f)
 	}
-	w.outline.functions = append(w.outline.functions, f)
+	w.functions = append(w.functions, f)
 	return scope{function: f, inString: in.inString, inTests: in.inTests}
 }
 
@@ -198,11 +198,11 @@ func (w walker) testTitle(n syntax.Node) (string, bool) {
 	for wrapperKinds.has(call.Kind()) {
 		call = call.Parent()
 	}
-	if w.testCall == nil || !w.dialect.calls.has(call.Kind()) || !w.testCall().MatchString(w.source(call.First())) {
+	if w.testCall == nil || !w.calls.has(call.Kind()) || !w.testCall().MatchString(w.source(call.First())) {
 		return "", false
 	}
 	// Pest chains what a test expects to the call.
-	if title := call.Field("arguments").First(); title.Exists() && title != n && !w.dialect.calls.has(call.Parent().Kind()) {
+	if title := call.Field("arguments").First(); title.Exists() && title != n && !w.calls.has(call.Parent().Kind()) {
 		return w.source(title), true
 	}
 	return "", false
@@ -218,7 +218,7 @@ func (w walker) callAt(n syntax.Node) call {
 		if parent.Kind() == "expression_statement" || blockKinds.has(parent.Kind()) || whole.FieldName() == "body" {
 			c.statement = w.source(whole)
 		}
-		if c.statement != "" || !w.dialect.calls.has(parent.Kind()) && !strings.HasPrefix(parent.Kind(), "await") {
+		if c.statement != "" || !w.calls.has(parent.Kind()) && !strings.HasPrefix(parent.Kind(), "await") {
 			break
 		}
 		whole = parent
@@ -240,7 +240,7 @@ func (w walker) namesIn(n syntax.Node) (names []string) {
 		return []string{w.source(n)}
 	}
 	for child := range n.Children() {
-		isCall := w.dialect.calls.has(child.Kind()) && child.Kind() != "member_expression" && !isName(child)
+		isCall := w.calls.has(child.Kind()) && child.Kind() != "member_expression" && !isName(child)
 		if !isCall && !argumentKinds.has(child.Kind()) && !w.dialect.functions.has(child.Kind()) {
 			names = append(names, w.namesIn(child)...)
 		}

@@ -120,7 +120,7 @@ func (r *reader) usersOf(gone *removal) []string {
 			others = append(others, file)
 		}
 	}
-	all := append(likely, others...)
+	all := slices.Concat(likely, others)
 	r.crowded = r.crowded || len(likely) > maxUsers
 	return all[:min(len(all), maxUsers)]
 }

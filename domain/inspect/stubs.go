@@ -15,7 +15,7 @@ var (
 		"[\"'`]((?i:[^\"'`]*\\b(not (yet )?implemented|unimplemented|implement me)|todo[\"'`])|TODO\\b|FIXME\\b)")
 	placeholder = pattern(`^(todo!|unimplemented!|TODO\()`)
 	// trivial matches a statement that does no work, which makes a stub if a comment puts the work off.
-	trivial = pattern(`^(pass|\.\.\.|(return)?(,?(None|nil|null|undefined|0|[Ff]alse|[Tt]rue|""|''|\[\]|\{\}))*);?$`)
+	trivial = pattern(`^(pass|\.\.\.|(return)?(,?(None|nil|null|undefined|0|(?i:false|true)|""|''|\[\]|\{\}))*);?$`)
 	putOff  = pattern(`\b(TODO|FIXME)\b|(?i:\b(not (yet )?implemented|implement (me|this|later))\b)`)
 
 	// meant matches, in a function or its class, a sign that it is to do nothing, here or anywhere.

@@ -44,11 +44,12 @@ func (r *Run) Inherited() []string {
 // human. With no reason, Gate approves it.
 func ReviewReasons(step *timeline.Node, changed []string, evidence []Evidence) []string {
 	var reasons []string
-	if !step.HasBlockingCommand() {
+	switch {
+	case !step.HasBlockingCommand():
 		reasons = append(reasons, "The step has no blocking check.")
-	} else if waivedItsChecks(step) {
+	case waivedItsChecks(step):
 		reasons = append(reasons, "You waived what checked this step's work, so nothing shows that it is done.")
-	} else if reliesOnWeakTests(step, evidence) {
+	case reliesOnWeakTests(step, evidence):
 		reasons = append(reasons, "The step has no blocking check of its own, and the project's tests did not run or did not all pass.")
 	}
 	if slices.Contains(changed, checks.File) {

@@ -261,7 +261,7 @@ func TestTheHumanSettlesADispute(t *testing.T) {
 		t.Errorf("after %d prompts the answer is %q", r.Prompts("A"), answer)
 	}
 
-	sendBack(r, "A", "Think again.")
+	sendBack(r, "Think again.")
 	contains(t, r.Prompt("A", 2), "Think again.", refundPath)
 	r.Approve("A")
 	r.Delivers(plan, run.DeliveryReady)

@@ -74,12 +74,13 @@ func TestWhatAHumanMustSeeWaitsInReview(t *testing.T) {
 	r.Adds(plan.Branch)
 }
 
-func sendBack(r *jobstest.Rig, key, words string) run.Run {
+// sendBack requests changes to step A, which then waits for review again.
+func sendBack(r *jobstest.Rig, words string) run.Run {
 	r.TB.Helper()
-	review := r.ReviewRun(key)
+	review := r.ReviewRun("A")
 	r.Check(review.RequestChanges(r.TB.Context(), review.Digest(), words))
 	r.WorkAll()
-	return r.Is(key, timeline.Review)
+	return r.Is("A", timeline.Review)
 }
 
 func TestRequestedChangesContinueOnTheKeptWork(t *testing.T) {
@@ -87,7 +88,7 @@ func TestRequestedChangesContinueOnTheKeptWork(t *testing.T) {
 	r.Script(turns{"A": shell("echo red > a", "echo blue >> a")})
 	plan := r.RunPlan(step("A", "a", ""))
 	first := r.ReviewRun("A")
-	if second := sendBack(r, "A", "Add blue."); second.ParentID != first.Run.ID {
+	if second := sendBack(r, "Add blue."); second.ParentID != first.Run.ID {
 		t.Errorf("the second run follows %q", second.ParentID)
 	}
 	contains(t, r.Prompt("A", 1), "Add blue.")
@@ -108,10 +109,10 @@ func TestAReviewersDetourLosesNoWork(t *testing.T) {
 	if !r.ReviewRun("A").Edited {
 		t.Error("the human is not told that the worktree has changed")
 	}
-	contains(t, fmt.Sprint(sendBack(r, "A", "Drop the extra file.").Review), "you sent back")
+	contains(t, fmt.Sprint(sendBack(r, "Drop the extra file.").Review), "you sent back")
 
 	// It is in scope now, and returns all the same.
-	reasons := sendBack(r, "A", "Really.").Review
+	reasons := sendBack(r, "Really.").Review
 	if len(reasons) != 1 || !strings.Contains(reasons[0], "You asked for changes") {
 		t.Errorf("reasons: %q", reasons)
 	}
