@@ -52,7 +52,8 @@ func (r reader) faultsOf(s *statement, rule rule, in scope) (faults []*Fault) {
 	case rule.undo == byNegating:
 		faults = append(faults, &Fault{text: r.not + "(" + code + ")", change: quoted(whole.Text()) + " negated"})
 	case rule.undo != "":
-		faults = append(faults, &Fault{text: rule.undo, change: quoted(code) + " → " + cmp.Or(rule.shown, quoted(rule.undo))})
+		change := quoted(code) + " → " + cmp.Or(rule.shown, quoted(rule.undo))
+		faults = append(faults, &Fault{text: rule.undo, change: change, emptiesName: rule.emptiesName})
 	}
 	for _, slip := range r.slips(rule.carrier, in) {
 		word, _, _ := strings.Cut(slip.token.Kind(), " ")

@@ -88,7 +88,7 @@ func pythonRule(n node, in scope) rule {
 		}
 		// Without its assignment a name is unbound, which any test notices.
 		if left := first.Field("left"); first.Kind() == "assignment" && left.Kind() == "identifier" {
-			r.undo = unlessPlain(first.Field("right"), left.Text()+" = None")
+			r.undo, r.emptiesName = unlessPlain(first.Field("right"), left.Text()+" = None"), true
 		}
 	case "raise_statement", "break_statement", "continue_statement", "delete_statement":
 	default:
@@ -246,7 +246,9 @@ func javaScriptRule(n node, in scope) rule {
 		return value(n.Field("body"), unlessPlain(n.Field("body"), "undefined"))
 	case "variable_declarator":
 		if v := n.Field("value"); in.function.Exists() && v.Field("function").Text() != "require" {
-			return value(v, unlessPlain(v, "undefined"))
+			r := value(v, unlessPlain(v, "undefined"))
+			r.emptiesName = true
+			return r
 		}
 	case "return_statement":
 		return rule{form: asStatement, undo: unlessPlain(first, "return undefined")}

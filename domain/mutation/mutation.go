@@ -67,6 +67,8 @@ type Fault struct {
 	line   int    // 0 for one that undoes the whole statement
 	text   string // what stands in for the statement's carrier
 	change string // for a person
+	// emptiesName says that the next use of a name will likely crash, whatever a test asserts.
+	emptiesName bool
 	// unbuilt says that it does not compile, so it is no fault.
 	unbuilt bool
 }

@@ -191,3 +191,15 @@ func TestTally(t *testing.T) {
 		}
 	}
 }
+
+func TestEmptiedNamesCountOnceIfTheyAreNoticed(t *testing.T) {
+	for path, code := range map[string]string{
+		"a.py": "def f(n):\n    a = g(n)\n    b = g(a)\n    c = g(b)\n    d = g(c)\n",
+		"a.js": "function f(n) {\nconst a = g(n)\nconst b = g(a)\nconst c = g(b)\nconst d = g(c)\n}\n",
+	} {
+		seen := Seen{Outcomes: map[int]Outcome{1: Noticed, 2: Noticed, 3: Missed, 4: Missed}}
+		if got := Find([]Version{{Path: path, New: code}}).Tally(seen).Lines; got.Noticed != 1 || got.Faults != 3 {
+			t.Errorf("in %s, %d of %d faults count as noticed", path, got.Noticed, got.Faults)
+		}
+	}
+}

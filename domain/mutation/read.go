@@ -52,6 +52,8 @@ type rule struct {
 	// undo is the fault that undoes the statement: it is one of these, or code for the carrier, or empty for none.
 	undo  string
 	shown string // for that code, if it would mean nothing to a reader
+	// emptiesName says that this code gives a local name no value.
+	emptiesName bool
 }
 
 const (

@@ -47,17 +47,30 @@ func (c *Change) Tally(seen Seen) run.Coverage {
 			}
 		}
 	}
-	for _, trial := range c.Trials() {
-		switch seen.Outcomes[trial.Fault] {
-		case Noticed:
-			lines.Faults, lines.Noticed = lines.Faults+1, lines.Noticed+1
-		case Missed, Open:
-			lines.Faults++
-		case Unsure:
-		}
-	}
+	lines.Faults, lines.Noticed = c.share(seen)
 	sortByRisk(untested)
 	return run.Coverage{Lines: lines, Untested: untested, Tested: tested}
+}
+
+// share counts the faults that were tried, and those that were noticed. Even a test that looks at nothing
+// notices emptied names, so together they count once.
+func (c *Change) share(seen Seen) (tried, noticed int) {
+	var missed, emptied int
+	for _, file := range c.Files {
+		for _, site := range file.Sites {
+			for _, fault := range file.live(site) {
+				switch outcome := seen.Outcomes[fault.ID]; {
+				case outcome == Noticed && fault.emptiesName:
+					emptied = 1
+				case outcome == Noticed:
+					noticed++
+				case outcome == Missed, outcome == Open:
+					missed++
+				}
+			}
+		}
+	}
+	return missed + emptied + noticed, emptied + noticed
 }
 
 // sortByRisk puts first what no test runs, then what none looks at, and the longer before the shorter.
