@@ -71,7 +71,7 @@ func TestDoingAStepYourselfIsCheap(t *testing.T) {
 			t.Fatalf("%d bytes: %s", len(failure), failure)
 		}
 	}
-	s.In(claim.Worktree).Write(files{"cart.py": "tax"})
+	s.In(claim.Worktree).Write(files{"cart.py": gatetest.Shop["cart.py"] + "# tax\n"})
 	s.Client.Do("step_submit", args{"runId": claim.ID, "summary": "Tax is a zebrafish."})
 	s.Reach("A", timeline.Approved)
 	contains(t, gatetest.Call[runs.Result](s.Client, "step_claim", args{"stepId": "B"}).Brief, "Tax is a zebrafish.")
