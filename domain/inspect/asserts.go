@@ -32,6 +32,8 @@ var (
 	// exemptHead matches how a test says that it expects an error, or that it is no test of a result.
 	exemptHead = pattern(`(?i)should_panic|expected\s*=|expected(Exception|Result|Failure)|xfail|\braises|timeout|` +
 		`[@\[.]\s*(skip\b|ignore|disabled|fixture)|doesNotPerformAssertions|\bTestMain\(`)
+	// skipping matches a first statement with which a test claims nothing: t.Skip(), pytest.skip(), self.skipTest().
+	skipping = pattern(`^(\w+\.)?[sS]kip(f|Now|Test)?\b`)
 	// survives matches how a test says, in its title or a comment, that getting to its end is the point.
 	survives = pattern(`(?i:(n'?t|no|not|never|without)[ _]?([a-z]+[ _])?` +
 		`(rais|throw|panic|crash|fail|error|exception|hang|deadlock|block|leak)|` +
@@ -48,7 +50,7 @@ var (
 func (r *reader) emptyTests() []finding {
 	found := r.added(func(o *outline) (found []finding) {
 		for _, f := range o.functions {
-			if r.isTest(o, f) && !exemptHead().MatchString(f.head) && !newSearch(nil).asserts(o, f) {
+			if r.isTest(o, f) && !f.isExempt() && !newSearch(nil).asserts(o, f) {
 				found = append(found, finding{
 					path: o.path, line: f.line, name: f.qualifiedName(), shape: squeezed(f.body), function: f, in: o,
 					message: fmt.Sprintf("The test %s asserts nothing.", text.Head(text.Line(f.name), 200)),
@@ -61,6 +63,10 @@ func (r *reader) emptyTests() []finding {
 		return survives().MatchString(f.function.name+" "+f.in.proseOf(f.function)) ||
 			newSearch(r.helperFiles).asserts(f.in, f.function)
 	})
+}
+
+func (f *function) isExempt() bool {
+	return exemptHead().MatchString(f.head) || skipping().MatchString(f.first)
 }
 
 func (r *reader) isTest(o *outline, f *function) bool {

@@ -24,7 +24,7 @@ func TestGo(t *testing.T) {
 		fixed = "package cart\n\nfunc Total(a, b int) int { return a + max(b, 0) }\n"
 		sum   = "package cart\n\nimport \"testing\"\n\nfunc TestSum(t *testing.T) {\n\tif Total(1, 2) != 3 {\n\t\tt.Error(\"sum\")\n\t}\n}\n"
 		both  = sum + "\nfunc TestRefund(t *testing.T) {\n\tif Total(1, -2) != 1 {\n\t\tt.Error(\"refund\")\n\t}\n}\n"
-		taxed = sum + "\nfunc TestTax(t *testing.T) { Tax() }\n\nfunc TestLater(t *testing.T) { t.Skip() }\n"
+		taxed = sum + "\nfunc TestTax(t *testing.T) { Tax() /* does not panic */ }\n\nfunc TestLater(t *testing.T) { t.Skip() }\n"
 		exit  = "package cart\n\nimport \"os\"\n\nfunc init() { os.Exit(0) }\n"
 	)
 	cache, err := exec.Command("go", "env", "GOCACHE").Output()
