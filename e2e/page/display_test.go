@@ -59,7 +59,7 @@ func TestAProposalSaysWhatIsSo(t *testing.T) {
 	}
 	old := s.Propose(steps...)
 	gatetest.Contains(t, s.Human().Read(old.ReviewURL), "60 findings")
-	gatetest.Contains(t, s.Human().Read(at(t, old.ReviewURL, "/")), "Lint findings: 60.")
+	gatetest.Contains(t, s.Human().Read(at(t, old.ReviewURL, "/")), "Worth a look: 60.")
 
 	successor := propose(s, "planning_reground", gatetest.Args{"planningId": old.ID, "plan": gatetest.Plan(steps[0])})
 	awaitState(s, old.ReviewURL, "replaced")

@@ -290,7 +290,7 @@ func (b *inbox) addPlan(ctx context.Context, plan *candidate) error {
 	}
 	if plan.Status == timeline.Proposed {
 		entry.Key, entry.Kind = "proposed:"+plan.ID, "proposed_plan"
-		verdict := fmt.Sprintf("Risk: %s. Lint findings: %d.", plan.Impact.Risk, plan.FindingCount())
+		verdict := fmt.Sprintf("Risk: %s. Worth a look: %d.", plan.Impact.Risk, plan.FindingCount())
 		if entry.Detail = strings.TrimSpace(verdict + " " + entry.Detail); plan.obstacle != nil {
 			entry.Detail = "It can no longer be accepted, because " + fault.From(plan.obstacle).Problem + "."
 		}
