@@ -9,6 +9,7 @@ import (
 
 	"gate/domain/run"
 	"gate/e2e/gatetest"
+	"gate/store/scratch"
 )
 
 var (
@@ -247,6 +248,24 @@ func TestCargo(t *testing.T) {
 		change{name: "ignored", before: lib(code + sum + refund), work: lib(code + sum + "#[ignore]" + refund), doubt: "now skipped: refunds"},
 		change{name: "exit in the code", before: lib(code + refund), work: lib(replace(code, "a + b", "std::process::exit(a * b * 0)") + refund), doubt: "exits with 0, although"},
 	)
+}
+
+func TestCargosConfiguredTargetIsNotWritten(t *testing.T) {
+	require(t, "cargo")
+	t.Parallel()
+	for _, method := range []string{"overlay", "mirror"} {
+		u := gatetest.NewUser(t, files{
+			".gitignore": "Cargo.lock\n", ".cargo/config.toml": "[build]\ntarget-dir = '../built'\n",
+			"Cargo.toml": "[package]\nname = 'cart'\nversion = '0.1.0'\nedition = '2021'\n", "src/lib.rs": "",
+		})
+		home, _ := os.UserHomeDir()
+		u.Env = append(u.Env, "RUSTUP_HOME="+filepath.Join(home, ".rustup"), scratch.MethodVariable+"="+method)
+		u.Write(files{"src/lib.rs": "// Nothing yet.\n"})
+		_, code := judge(u, "cargo check -q --offline")
+		if built, _ := os.ReadDir(filepath.Join(u.Repo, "..", "built")); code != 0 || len(built) > 0 {
+			t.Errorf("with the %s, the exit code is %d and the target has %v", method, code, built)
+		}
+	}
 }
 
 // The script stands for any runner that Gate has no hook for.

@@ -54,7 +54,7 @@ func startUpFiles() []string {
 			".oh-my-zsh .kshrc .cshrc .tcshrc .login .logout .inputrc .tmux.conf .ssh"),
 		in(cmp.Or(os.Getenv("ZDOTDIR"), "~"), ".zshenv .zprofile .zshrc .zlogin .zlogout"),
 		in(configHome(), "fish nushell powershell tmux direnv"),
-		[]string{"~/.zshenv", os.Getenv("BASH_ENV"), os.Getenv("ENV"), cargoHome() + "/env"})
+		[]string{"~/.zshenv", os.Getenv("BASH_ENV"), os.Getenv("ENV"), CargoHome() + "/env"})
 	if runtime.GOOS == "darwin" {
 		return append(paths, "~/Library/LaunchAgents")
 	}
@@ -98,7 +98,7 @@ func credentials() []string {
 			".terraform.d/credentials.tfrc.json .npmrc .pypirc .gem/credentials .cache/huggingface/token"),
 		forgeLogins(),
 		in(configHome(), "gcloud git/credentials temporalio"),
-		in(cargoHome(), "credentials.toml credentials"),
+		in(CargoHome(), "credentials.toml credentials"),
 		[]string{
 			cmp.Or(os.Getenv("GNUPGHOME"), "~/.gnupg"), os.Getenv("SSH_AUTH_SOCK"),
 			os.Getenv("XDG_RUNTIME_DIR"), "/var/run/docker.sock",

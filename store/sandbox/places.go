@@ -98,7 +98,9 @@ func makeEmpty(path string) {
 
 func configHome() string { return cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config") }
 func dataHome() string   { return cmp.Or(os.Getenv("XDG_DATA_HOME"), "~/.local/share") }
-func cargoHome() string  { return cmp.Or(os.Getenv("CARGO_HOME"), "~/.cargo") }
+
+// CargoHome is where cargo keeps its settings and downloads.
+func CargoHome() string { return cmp.Or(os.Getenv("CARGO_HOME"), "~/.cargo") }
 
 func pnpmStore() string {
 	usual := dataHome() + "/pnpm"
@@ -123,7 +125,7 @@ func caches() (folders []string) {
 		"bun":    {"~/.bun/install/cache"},
 		"pip":    {os.Getenv("PIP_CACHE_DIR")},
 		"uv":     {os.Getenv("UV_CACHE_DIR")},
-		"cargo":  {cargoHome() + "/registry", cargoHome() + "/git", os.Getenv("CARGO_TARGET_DIR")},
+		"cargo":  {CargoHome() + "/registry", CargoHome() + "/git", os.Getenv("CARGO_TARGET_DIR")},
 		"mvn":    {"~/.m2/repository"},
 		"java":   {gradle + "/caches", gradle + "/wrapper", gradle + "/daemon", gradle + "/native", gradle + "/.tmp"},
 		"dotnet": {cmp.Or(os.Getenv("NUGET_PACKAGES"), "~/.nuget/packages")},
@@ -139,5 +141,5 @@ func caches() (folders []string) {
 	}
 	slices.Sort(folders)
 	// Cargo's locks on its cache lie beside its programs, which stay read-only.
-	return append(folders, cargoHome()+"/.package-cache", cargoHome()+"/.package-cache-mutate")
+	return append(folders, CargoHome()+"/.package-cache", CargoHome()+"/.package-cache-mutate")
 }

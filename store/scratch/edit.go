@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"gate/store/disk"
+	"gate/store/sandbox/rule"
 )
 
 // An Edit is one way in which a tree differs from its folders.
@@ -26,7 +27,7 @@ type Edit struct {
 // A root keeps a link in somebody's work from leading an edit elsewhere.
 func apply(edits []Edit, folders []string, place func(string) string) error {
 	for _, folder := range folders {
-		own := slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool { return !within(e.Path, folder) })
+		own := slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool { return !rule.Within(e.Path, folder) })
 		if len(own) == 0 {
 			continue
 		}

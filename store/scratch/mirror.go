@@ -20,6 +20,7 @@ import (
 	"gate/domain/exclude"
 	"gate/store/disk"
 	"gate/store/proc"
+	"gate/store/sandbox/rule"
 )
 
 // A mirror holds each folder at its whole path under one root, so that relative paths between them still hold.
@@ -149,7 +150,7 @@ func (m *mirror) followCheckout() {
 	m.record = record{Checkout: m.Folders[0], Files: map[string]copied{}}
 	moved := old.Checkout != "" && from != to && os.MkdirAll(filepath.Dir(to), 0o700) == nil && os.Rename(from, to) == nil
 	for path, file := range old.Files {
-		if moved && within(path, from) {
+		if moved && rule.Within(path, from) {
 			path = to + path[len(from):]
 		}
 		if from == to || !file.Relocated {

@@ -18,6 +18,7 @@ import (
 
 	"gate/store/disk"
 	"gate/store/sandbox"
+	"gate/store/sandbox/rule"
 )
 
 // An overlay shows each folder through the kernel's overlayfs, in a mount namespace of the command's own.
@@ -45,7 +46,7 @@ func tryOverlay(folders, linked []string, dir string) method {
 	folders = outermost(slices.Concat(folders, slices.DeleteFunc(slices.Clone(linked), isSomebodyElses)))
 	// An overlay would hide what is mounted inside, such as a container's volume for node_modules.
 	inside, err := mountinfo.GetMounts(func(m *mountinfo.Info) (skip, stop bool) {
-		holds := func(folder string) bool { return m.Mountpoint != folder && within(m.Mountpoint, folder) }
+		holds := func(folder string) bool { return m.Mountpoint != folder && rule.Within(m.Mountpoint, folder) }
 		return !slices.ContainsFunc(folders, holds), false
 	})
 	if err != nil || len(inside) > 0 {
@@ -185,7 +186,7 @@ func enter(dir, start string) error {
 func openSockets(folders []string) map[string]int {
 	sockets := map[string]int{}
 	for _, path := range sandbox.Sockets(folders[0]) {
-		if slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) }) {
+		if slices.ContainsFunc(folders, func(folder string) bool { return rule.Within(path, folder) }) {
 			sockets[path], _ = unix.Open(path, unix.O_PATH|unix.O_CLOEXEC|unix.O_NOFOLLOW, 0)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"gate/store/disk"
+	"gate/store/sandbox/rule"
 )
 
 // What installs and builds make holds the path at which they ran: the scripts of a virtual environment,
@@ -83,7 +84,7 @@ func (m *mirror) copy(from source, to string) (relocated bool, err error) {
 // isBuilt is false for what people wrote, which a run must see byte for byte.
 func (m *mirror) isBuilt(path string) bool {
 	checkout := m.Folders[0]
-	for ; within(path, checkout) && path != checkout; path = filepath.Dir(path) {
+	for ; rule.Within(path, checkout) && path != checkout; path = filepath.Dir(path) {
 		_, built := slices.BinarySearch(m.Built, filepath.ToSlash(path[len(checkout)+1:]))
 		if built || filepath.Base(path) == ".git" {
 			return true

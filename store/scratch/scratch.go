@@ -11,9 +11,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"gate/store/disk"
+	"gate/store/sandbox/rule"
 )
 
 // MethodVariable does without an overlay if it is set to "mirror".
@@ -27,6 +27,8 @@ type Options struct {
 	Linked []string
 	// Built lists, sorted, the checkout's files and folders that programs made, and that may hold its path.
 	Built []string
+	// Env has variables for every command. A mirror leads their paths into its tree, as it cannot those in a file.
+	Env []string
 	// Neighbours asks that paths such as ../library lead where they do from the checkout.
 	Neighbours bool
 	// Temp is where temporary files go; the system's folder if empty.
@@ -88,17 +90,12 @@ func Open(o Options) (*Space, error) {
 // outermost leaves out the folders that lie in an earlier one, or hold one.
 func outermost(folders []string) (kept []string) {
 	for _, folder := range folders {
-		overlaps := func(other string) bool { return within(folder, other) || within(other, folder) }
+		overlaps := func(other string) bool { return rule.Within(folder, other) || rule.Within(other, folder) }
 		if !slices.ContainsFunc(kept, overlaps) {
 			kept = append(kept, folder)
 		}
 	}
 	return kept
-}
-
-func within(path, folder string) bool {
-	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(folder, string(filepath.Separator)))
-	return ok && (rest == "" || rest[0] == filepath.Separator)
 }
 
 // Temp returns a path in a folder that goes with the space.
@@ -156,6 +153,9 @@ func (s *Space) Disposable() []string { return s.method.disposable() }
 // Once the command has ended, failure says whether it never got there.
 func (s *Space) Wrap(cmd *exec.Cmd) (failure func() error) {
 	cmd.Env = append(cmd.Environ(), mark(s.temp))
+	for _, entry := range s.Env {
+		cmd.Env = append(cmd.Env, s.Relocate(entry))
+	}
 	return s.method.wrap(cmd)
 }
 

@@ -45,6 +45,11 @@ func (j *judge) open(ctx context.Context) (err error) {
 		installed[path.Clean(name)] = true
 	}
 	options.Built = slices.Sorted(maps.Keys(installed))
+	if target, err := j.outsideCargoTarget(); err != nil {
+		return err
+	} else if target != "" {
+		outside, options.Env = append(outside, target), []string{"CARGO_TARGET_DIR=" + target}
+	}
 	for _, folder := range outside {
 		if filepath.IsAbs(folder) && isFolder(folder) {
 			options.Folders = append(options.Folders, sandbox.Resolve(folder))
