@@ -232,7 +232,8 @@ func (f *follower) addLogs(ctx context.Context, site forge.Site, checks []pull.C
 		case asked < maxLogs:
 			asked++
 			if log, err := site.Log(ctx, check.LogAt); err == nil {
-				checks[i].Log, checks[i].LogAt = log, ""
+				// The site knows nothing of the secrets in the project's files.
+				checks[i].Log, checks[i].LogAt = f.p.Scanner(f.env).Masker.Mask(log), ""
 			}
 		}
 	}

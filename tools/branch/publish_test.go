@@ -288,7 +288,8 @@ func TestALookCopesWithItsSite(t *testing.T) {
 					})
 				}
 			})
-			site.Check(plan.Branch, "last", strings.Repeat("noise\n", 20_000)+"the cause")
+			r.Write(files{".env": "DB_PASSWORD=plum-orchard-4471\n"})
+			site.Check(plan.Branch, "last", strings.Repeat("noise\n", 20_000)+"the cause is plum-orchard-4471")
 			site.Comment(plan.Branch, "a", 1, "On the second page\u202e")
 			seen := look(r, plan)
 			items := seen.PullRequest.Waiting
@@ -296,6 +297,7 @@ func TestALookCopesWithItsSite(t *testing.T) {
 				t.Fatalf("these wait: %+v, and %s", items, seen.PullRequest.Unseen)
 			}
 			contains(t, items[0].Check.Log+items[1].Thread.Comments[0].Body, "the cause", "second page<U+202E>")
+			gatetest.Lacks(t, items[0].Check.Log, "plum-orchard")
 			contains(t, waits(r, board.PullRequest), "conflicts with main on origin")
 			contains(t, seen.Delivery.Reason, "fails a check on the site")
 
