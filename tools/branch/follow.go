@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"gate/domain/fault"
@@ -34,7 +35,8 @@ const (
 // A follower deals with a branch's remote and its site, while no other process may.
 type follower struct {
 	*Status
-	env     []string // of one of the project's clients, which has the user's logins
+	env     []string             // of one of the project's clients, which has the user's logins
+	masker  func() secret.Masker // is made only if needed, since it reads the project's files
 	address forge.Address
 	source  forge.Branch
 	fetched bool
@@ -79,6 +81,7 @@ func follow(ctx context.Context, p *project.Project, name string, order func(*st
 		return nil, err
 	}
 	f := &follower{Status: s, env: p.Environ(ctx, s.Plan.ID)}
+	f.masker = sync.OnceValue(func() secret.Masker { return p.Scanner(f.env).Masker })
 	missed := f.locate(ctx)
 	if missed == nil {
 		refusal, missed = f.visit(ctx)
@@ -158,8 +161,8 @@ func (f *follower) masked(err error) error {
 	if err == nil {
 		return nil
 	}
-	known, masker := *fault.From(err), secret.NewMasker(f.env)
-	known.Problem = masker.Mask(known.Problem)
+	known := *fault.From(err)
+	known.Problem = f.masker().Mask(known.Problem)
 	return &known
 }
 
@@ -233,7 +236,7 @@ func (f *follower) addLogs(ctx context.Context, site forge.Site, checks []pull.C
 			asked++
 			if log, err := site.Log(ctx, check.LogAt); err == nil {
 				// The site knows nothing of the secrets in the project's files.
-				checks[i].Log, checks[i].LogAt = f.p.Scanner(f.env).Masker.Mask(log), ""
+				checks[i].Log, checks[i].LogAt = f.masker().Mask(log), ""
 			}
 		}
 	}
