@@ -43,22 +43,17 @@ func keepsComment(keep decision) decision {
 	}
 }
 
-func commentOnRun(r *http.Request, review *decide.RunReview) error {
+// A commented review is a step's or a whole plan's.
+type commented interface {
+	EditDraft(context.Context, decide.Edit) error
+	RequestChanges(ctx context.Context, digest, words string) error
+}
+
+func commentOn[R commented](r *http.Request, review R) error {
 	return review.EditDraft(r.Context(), editOf(r))
 }
 
-func requestChanges(r *http.Request, review *decide.RunReview) error {
-	if err := keepOpenComment(r, review.EditDraft); err != nil {
-		return err
-	}
-	return review.RequestChanges(r.Context(), r.PostForm.Get("digest"), r.PostForm.Get("words"))
-}
-
-func commentOnPlan(r *http.Request, review *decide.PlanReview) error {
-	return review.EditDraft(r.Context(), editOf(r))
-}
-
-func requestPlanChanges(r *http.Request, review *decide.PlanReview) error {
+func requestChanges[R commented](r *http.Request, review R) error {
 	if err := keepOpenComment(r, review.EditDraft); err != nil {
 		return err
 	}
