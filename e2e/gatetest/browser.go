@@ -52,12 +52,19 @@ func (u *User) Pair() *Browser {
 }
 
 // Send makes a request, and returns the status and the body.
-func (b *Browser) Send(request *http.Request) (int, string) {
+// A page waits only briefly for memory, so one that came without it is reloaded until it is whole.
+func (b *Browser) Send(request *http.Request) (status int, page string) {
 	b.TB.Helper()
-	reply, err := b.Do(request)
-	check(b.TB, err)
-	defer reply.Body.Close()
-	return reply.StatusCode, string(must(io.ReadAll(reply.Body))(b.TB))
+	Until(b.TB, "the whole page", func() bool {
+		b.TB.Helper()
+		reply, err := b.Do(request)
+		check(b.TB, err)
+		defer reply.Body.Close()
+		status, page = reply.StatusCode, string(must(io.ReadAll(reply.Body))(b.TB))
+		request = must(http.NewRequest(http.MethodGet, reply.Request.URL.String(), nil))(b.TB)
+		return !strings.Contains(page, `data-pending="true"`)
+	})
+	return status, page
 }
 
 // Open gets a page.

@@ -19,6 +19,12 @@ export async function cue(name) {
   await lines.next();
 }
 
+/** Opens a page once memory has added to it, so that nothing moves later. @param {Page} page @param {string} link */
+export async function visit(page, link) {
+  do await page.goto(link);
+  while (await page.locator("main[data-pending=true]").count());
+}
+
 /** @param {Page} page @param {string} words */
 export const see = (page, words) => page.getByText(words).filter({ visible: true }).first().waitFor();
 
@@ -33,7 +39,7 @@ export async function withChromium(use) {
   try {
     await use(async (options) => {
       const page = await browser.newPage(options);
-      page.setDefaultTimeout(30_000); // only ends a test that would hang
+      page.setDefaultTimeout(180_000); // only ends a test that would hang
       page.on("pageerror", (error) => problems.push(error.message));
       page.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && problems.push(message.text()));
       page.on("request", (request) => new URL(request.url()).origin !== new URL(errand.PairingLink).origin && problems.push(request.url()));

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import axe from "axe-core";
-import { errand } from "./chromium.js";
+import { errand, visit } from "./chromium.js";
 
 const looks = /** @type {const} */ ([
   { colorScheme: "light", width: 1280 },
@@ -15,7 +15,7 @@ const pictures = /** @type {const} */ (["light", "dark"]).flatMap((colorScheme) 
 export async function inspect(page, view) {
   /** @type {string[]} */
   const faults = [];
-  await page.goto(view.URL);
+  await visit(page, view.URL);
   const words = await page.locator("main").innerText();
   assert.ok(words.includes(view.Says), `${view.Name} does not say "${view.Says}":\n${words}`);
   for (const { colorScheme, width } of errand.Screenshots ? pictures : []) {

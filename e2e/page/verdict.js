@@ -1,7 +1,7 @@
 // @ts-check
 // Finds why a step was held, approves it for all that, and asks for a change of the whole plan.
 import assert from "node:assert/strict";
-import { errand, see, withChromium } from "./chromium.js";
+import { errand, see, visit, withChromium } from "./chromium.js";
 import { inspect } from "./inspect.js";
 
 const [held, plan] = errand.Views;
@@ -21,7 +21,7 @@ const isOnScreen = (element) => element.evaluate((e) => e.getBoundingClientRect(
 async function findProblems(page, link) {
   for (const screen of screens) {
     await page.setViewportSize(screen);
-    await page.goto(link);
+    await visit(page, link);
     for (const [name, code, note] of problems) {
       await page.evaluate(() => scrollTo(0, 0));
       const entry = page.locator(".reading a", { hasText: name }).first();
@@ -46,7 +46,7 @@ await withChromium(async (open) => {
   await page.getByRole("button", { name: "Approve" }).click();
   await see(page, "Ready to merge");
   assert.deepEqual(await inspect(page, plan), []);
-  await page.goto(plan.URL);
+  await visit(page, plan.URL);
   assert.match(await page.locator("#delivery").innerText(), /README\.md, which it did not change[^]*1 of 2 criteria/);
   await findProblems(page, plan.URL);
   await page.getByRole("button", { name: "Make it an issue" }).click();

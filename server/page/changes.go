@@ -110,9 +110,6 @@ func (view changesView) Shown() []fileView { return view.Files[view.Start:view.E
 // Previous returns the link to the page before.
 func (view changesView) Previous() string { return view.PageLink(view.Start - 1) }
 
-// Pending reports whether memory is still at work on the change.
-func (view changesView) Pending() bool { return view.analysis != nil && view.Analysis == nil }
-
 // HasMargin reports whether any line is marked as tested or not.
 func (view changesView) HasMargin() bool { return len(view.lines.Tested)+len(view.lines.Untested) > 0 }
 

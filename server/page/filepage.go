@@ -33,6 +33,7 @@ func (c *comparison) showFile(v visit, frame frame) error {
 	if err := changes.read(v, c.Page+"/diff"); err != nil {
 		return err
 	}
+	frame.await(changes)
 	view := diffView{frame: frame, Changes: changes, Back: c.PageLink(i) + "#" + file.Anchor(), File: *file}
 	if i > 0 {
 		view.Previous = &c.Files[i-1]

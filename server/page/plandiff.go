@@ -19,7 +19,7 @@ func (p *Page) addWhole(v visit, view *planView) error {
 		return err
 	}
 	view.Changes, err = whole.page(v)
-	view.Live = view.Live || view.Changes.Pending()
+	view.await(view.Changes)
 	return err
 }
 

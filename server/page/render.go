@@ -68,6 +68,13 @@ type frame struct {
 	Repository string // as [labelOf] names it
 	CSRF       string
 	Live       bool // the page can change by itself
+	Pending    bool // memory has yet to add to it
+}
+
+// await keeps a page live until memory has added to its changes.
+func (f *frame) await(changes *changesView) {
+	f.Pending = changes.analysis != nil && changes.Analysis == nil
+	f.Live = f.Live || f.Pending
 }
 
 func render[View any](w http.ResponseWriter, status int, name string, view View) error {

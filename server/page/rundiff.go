@@ -17,7 +17,7 @@ func (p *Page) addChanges(v visit, view *runView, earlier *jobs.RunDetails) erro
 	if view.Changes, err = shown.page(v); err != nil {
 		return err
 	}
-	view.Live = view.Live || view.Changes.Pending()
+	view.await(view.Changes)
 	if view.Changes.Analysis != nil {
 		return view.Changes.Analysis.err
 	}

@@ -145,7 +145,7 @@ async function refresh(asked) {
   for (const details of fresh.querySelectorAll("details")) sentOpen.set(details, details.open);
   const focused = document.activeElement;
   update(main, fresh);
-  main.dataset.live = fresh.dataset.live;
+  Object.assign(main.dataset, fresh.dataset);
   if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
   return paused ? "paused" : "current";
 }
