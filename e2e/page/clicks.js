@@ -4,16 +4,21 @@ import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { errand, see, withChromium } from "./chromium.js";
 
+/** Resolved after the second click of a pair. */
+let clicks = Promise.withResolvers();
+
 /** @param {import("./chromium.js").Page} page @param {string} name @param {number} secondCount 1 for two clicks that the system does not take for a pair */
 async function doubleClick(page, name, secondCount) {
   const button = page.getByRole("button", { name }).first();
   await button.hover();
+  clicks = Promise.withResolvers();
   const arrived = page.waitForEvent("load");
   await page.mouse.down();
   await page.mouse.up();
   await sleep(120);
   await page.mouse.down({ clickCount: secondCount });
   await page.mouse.up({ clickCount: secondCount });
+  clicks.resolve(undefined);
   await arrived;
   assert.doesNotMatch(await page.title(), /did not work/);
 }
@@ -22,13 +27,13 @@ await withChromium(async (open) => {
   const page = await open();
   await page.goto(errand.PairingLink);
   await page.goto(errand.Views[0].URL);
-  // Slow replies keep the page there for a second click, which sends the form again.
+  // Held replies keep the page there for a second click, which sends the form again.
   let sent = 0;
   await page.route("**/*", async (route) => {
     if (route.request().method() !== "POST") return route.continue();
     sent++;
     const response = await route.fetch({ maxRedirects: 0 });
-    await sleep(500);
+    await clicks.promise;
     await route.fulfill({ response }).catch(() => {}); // the browser has given up the first
   });
   await doubleClick(page, "Accept and run", 1);
