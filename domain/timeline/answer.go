@@ -19,12 +19,13 @@ func ReadAnswer(answer string) (plan Plan, problems []string, err error) {
 	found, cut := schema.LastObject(answer, "milestones")
 	switch {
 	case cut:
-		return plan, nil, fault.New(fault.ProviderOutputIncomplete, "the answer ends in the middle of its JSON; send the whole plan")
+		return plan, nil, fault.New(fault.ProviderOutputIncomplete, "the answer ends in the middle of the plan; send the whole plan")
 	case strings.TrimSpace(answer) == "":
 		return plan, nil, fault.New(fault.ProviderOutputIncomplete, "the answer is empty; send the plan as one JSON object")
 	case found == nil:
 		return plan, nil, fault.New(fault.ProviderOutputInvalid,
-			"the answer (%q) holds no JSON object with \"milestones\"; send the plan as one JSON object", text.Head(text.Line(answer), 120))
+			"the answer (%q) holds no plan; send it as one JSON object with \"milestones\"",
+			text.Head(text.Line(answer), 120))
 	}
 	for _, f := range schema.Decode(Contract(), found, &plan) {
 		problems = append(problems, f.String())

@@ -115,6 +115,8 @@ func TestADraftIsRetriedOnceWithTheReason(t *testing.T) {
 			if r.Status != timeline.DraftFailed || !strings.HasPrefix(r.Error, code) || len(prompts) != 4 {
 				t.Errorf("after two bad answers and %d prompts: %+v", len(prompts), r)
 			}
+			contains(t, r.Error, "scripted failed twice", "another agent or model")
+			gatetest.Lacks(t, r.Error, "send")
 		})
 	}
 }

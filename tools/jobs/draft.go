@@ -19,9 +19,11 @@ import (
 	"gate/tools/grounding"
 )
 
-// badAnswers are the faults of an answer, as against those of the agent. They are worth asking again.
-var badAnswers = []fault.Code{
-	fault.ProviderOutputInvalid, fault.ProviderOutputIncomplete, fault.PlanInvalid, fault.ExpansionConflict,
+// isBadAnswer reports a fault of an answer, as against one of the agent. It is worth asking again.
+func isBadAnswer(err error) bool {
+	return err != nil && slices.Contains([]fault.Code{
+		fault.ProviderOutputInvalid, fault.ProviderOutputIncomplete, fault.PlanInvalid, fault.ExpansionConflict,
+	}, fault.From(err).Code)
 }
 
 // runDraft has an agent write a plan, in a throwaway folder and from the capsule alone.
@@ -53,10 +55,14 @@ func runDraft(ctx context.Context, w *worker) (conclusion, error) {
 		}
 		return grounding.Plan(ctx, w.p, &request, plan, problems...)
 	}
-	err = ask(question)
-	if err != nil && slices.Contains(badAnswers, fault.From(err).Code) {
+	if err = ask(question); isBadAnswer(err) {
 		w.log.Note("Asking again: %v", err)
 		err = ask(prompt.Redraft(err))
+	}
+	if isBadAnswer(err) { // its advice was for the drafter
+		bad := fault.From(err)
+		err = fault.New(bad.Code, "%s failed twice: %s; try again, or with another agent or model",
+			request.Provenance.Drafter.Name, bad.Problem)
 	}
 	request.Provenance.Usage = drafter.Total().Usage
 	if fault.Is(err, fault.ProviderUsageLimit) && request.Holds < run.MaxHolds {
