@@ -2,6 +2,7 @@ package memory_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -46,15 +47,17 @@ func TestGrepListsEveryMatchUnderItsHolder(t *testing.T) {
 	c.Refuses("NOT_FOUND", "memory_grep", args{"pattern": "a", "path": "../"})
 }
 
-func TestGrepReadsWhatTheCommitHasWhereTheDiskDiffers(t *testing.T) {
-	u, c := connect(t, files{"same.txt": "kept\n", "longer.txt": "kept\n"})
-	u.Git("update-index", "--assume-unchanged", "same.txt", "longer.txt")
-	u.Write(files{"same.txt": "lost\n", "longer.txt": "lost it\n"})
-	if got := gatetest.Call[answer](c, "memory_grep", args{"pattern": "lost"}); got.Total != 0 {
-		t.Errorf("got %+v", got)
+func TestGrepSeesEditsThatGitOverlooks(t *testing.T) {
+	u, c := connect(t, files{"same.txt": "kept\n", "longer.txt": "kept\n", "sparse.txt": "kept\n"})
+	u.Git("update-index", "--assume-unchanged", "same.txt")
+	u.Git("update-index", "--skip-worktree", "longer.txt", "sparse.txt")
+	u.Write(files{"same.txt": "edit\n", "longer.txt": "edited\n"})
+	if err := os.Remove(filepath.Join(u.Repo, "sparse.txt")); err != nil {
+		t.Fatal(err)
 	}
-	got := gatetest.Call[answer](c, "memory_grep", args{"pattern": "kept", "path": "longer.txt"})
-	equal(t, "matches", []string{got.Text}, "longer.txt\n1: kept")
+	got := gatetest.Call[answer](c, "memory_grep", args{"pattern": "edit|kept"})
+	equal(t, "matches", strings.Fields(got.Text),
+		"longer.txt", "1:", "edited", "same.txt", "1:", "edit", "sparse.txt", "1:", "kept")
 }
 
 func TestSeveralNodesInOneRead(t *testing.T) {

@@ -55,21 +55,9 @@ func (w Worktree) PostCheckout(ctx context.Context, head string) (ran bool, err 
 // Unhide makes git look again at tracked files that it was told to pass over,
 // and brings back those that a sparse checkout left out.
 func (w Worktree) Unhide(ctx context.Context) error {
-	entries, err := w.names(ctx, "ls-files", "-v", "-z")
-	var hidden, absent []string
-	for _, entry := range entries {
-		// A lower-case tag is "assume unchanged", and S is "skip worktree".
-		if tag, path := entry[0], entry[2:]; tag == 'S' || tag >= 'a' {
-			hidden = append(hidden, path)
-			if _, err := os.Lstat(filepath.Join(w.Dir, path)); err != nil && tag|0x20 == 's' {
-				absent = append(absent, path)
-			}
-		}
-	}
-	return errors.Join(err,
-		w.feed(ctx, hidden, "update-index", "--no-assume-unchanged"),
-		w.feed(ctx, hidden, "update-index", "--no-skip-worktree"),
-		w.feed(ctx, absent, "checkout-index", "--index"))
+	assumed, skipped, err := w.marked(ctx)
+	_, absent := w.onDisk(skipped)
+	return errors.Join(err, w.unmark(ctx, assumed, skipped), w.feed(ctx, absent, "checkout-index", "--index"))
 }
 
 // Revert puts tracked files back as HEAD has them.
@@ -84,11 +72,11 @@ func (w Worktree) Revert(ctx context.Context, paths []string) error {
 }
 
 // feed runs a command on paths, if there are any.
-func (w Worktree) feed(ctx context.Context, paths []string, args ...string) error {
+func (r Repo) feed(ctx context.Context, paths []string, args ...string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	cmd := withoutHooks(w.command(ctx, append(args, "-z", "--stdin")...))
+	cmd := withoutHooks(r.command(ctx, append(args, "-z", "--stdin")...))
 	cmd.Stdin = strings.NewReader(strings.Join(paths, "\x00") + "\x00")
 	_, err := output(ctx, cmd)
 	return err

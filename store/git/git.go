@@ -23,6 +23,7 @@ type Repo struct {
 	Dir    string // the worktree's top
 	Common string // the git folder that all worktrees share
 	pinned string // the worktree's own git folder, where git must not search for it
+	index  string // a file that stands for the worktree's index, if any
 	guard  *guard
 }
 
@@ -103,6 +104,10 @@ func (r Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 		cmd.Env = append(cmd.Env, "GIT_DIR="+r.pinned, "GIT_WORK_TREE="+r.Dir)
 		// The first guards a person's own files against conversion, and would refuse an agent's. The second hides files.
 		configure(cmd, "core.safecrlf=false", "core.sparseCheckout=false")
+	}
+	if r.index != "" {
+		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+r.index)
+		configure(cmd, "core.splitIndex=false", "core.fsmonitor=false")
 	}
 	configure(cmd, "reftable.lockTimeout=5000") // all refs share that lock, and git would wait 100 ms for it
 	cmd.WaitDelay = 5 * time.Second             // a hook or a filter may outlive git, and hold its output open

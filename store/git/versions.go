@@ -182,8 +182,9 @@ func copyIndex(from, to string) error {
 
 // withIndex runs git on an index other than the worktree's own.
 func (r Repo) withIndex(ctx context.Context, index, input string, args ...string) ([]byte, error) {
-	cmd := configure(inParallel(withoutHooks(r.command(ctx, args...))), "core.splitIndex=false", "core.fsmonitor=false")
-	cmd.Env, cmd.Stdin = append(cmd.Env, "GIT_INDEX_FILE="+index), strings.NewReader(input)
+	r.index = index
+	cmd := inParallel(withoutHooks(r.command(ctx, args...)))
+	cmd.Stdin = strings.NewReader(input)
 	return output(ctx, cmd)
 }
 

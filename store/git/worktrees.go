@@ -71,18 +71,19 @@ func (w Worktree) Add(ctx context.Context, main Repo, start string) error {
 }
 
 // leadsSomewhere reports whether a file that links a worktree and its registration names something that exists.
-// With worktree.useRelativePaths, that path is relative to the file's own folder.
 func leadsSomewhere(file string) bool {
+	_, err := os.Stat(linkTarget(file))
+	return err == nil
+}
+
+// linkTarget returns what such a file names, or "". With worktree.useRelativePaths, that is from the file's own folder.
+func linkTarget(file string) string {
 	content, _ := os.ReadFile(file) // a half-made worktree has none
 	target := strings.TrimSpace(strings.TrimPrefix(string(content), "gitdir:"))
-	if target == "" {
-		return false
+	if target == "" || filepath.IsAbs(target) {
+		return target
 	}
-	if !filepath.IsAbs(target) {
-		target = filepath.Join(sandbox.Resolve(filepath.Dir(file)), target)
-	}
-	_, err := os.Stat(target)
-	return err == nil
+	return filepath.Join(sandbox.Resolve(filepath.Dir(file)), target)
 }
 
 // Remove deletes the worktree with all that it holds, even one that is half

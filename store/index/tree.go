@@ -90,9 +90,12 @@ func (ix *Index) Look(ctx context.Context, repo git.Repo) (Tree, error) {
 	return t, nil
 }
 
-// lookAt returns a worktree's changes, among them the .gateignore files that git ignores.
-func (t *Tree) lookAt(ctx context.Context, repo git.Repo) (git.Changes, error) {
-	changes, err := repo.Changes(ctx)
+// lookAt returns a worktree's changes, among them those that git overlooks and the .gateignore files that it ignores.
+func (t *Tree) lookAt(ctx context.Context, repo git.Repo) (changes git.Changes, err error) {
+	err = repo.Unmarked(ctx, func(view git.Repo) (err error) {
+		changes, err = view.Changes(ctx)
+		return err
+	})
 	for _, path := range changes.Ignored {
 		if exclude.IsRules(path) {
 			changes.Paths[path] = true
