@@ -127,9 +127,31 @@ func (l *linker) keyed(expected site, name string) []match {
 }
 
 func (l *linker) linkName(use source.Use, at site, meaning source.Flags) {
-	matches := l.find(at, meaning)
-	if !l.refer(use, matches) && at.expr().Op != opImport && at.expr().Op != opRequire && at.expr().Name != "" {
-		l.Miss(use, at.expr().Name)
+	if l.refer(use, l.find(at, meaning)) {
+		return
+	}
+	switch e := at.expr(); {
+	case e.Op == opRequire:
+		l.missExport(use, at, defaultName, meaning)
+	case e.Op != opImport && e.Name != "":
+		if l.Miss(use, e.Name); isModule(at.x().expr().Op) {
+			l.missExport(use, at.x(), e.Name, meaning)
+		}
+	}
+}
+
+// missExport counts a use for what a module's likely file exports, since that may be declared under another name.
+func (l *linker) missExport(use source.Use, module site, export string, meaning source.Flags) {
+	e := module.expr()
+	file := resolveModule(l.Linker, module.file, e.Name, e.Op == opRequire).likely
+	if file == nil || !hasCode(file) {
+		return
+	}
+	for _, m := range l.exported(file, export, meaning) {
+		if m.isOurs() {
+			_, name := source.SplitName(m.symbols[0].Name)
+			l.Miss(use, name)
+		}
 	}
 }
 

@@ -4,8 +4,10 @@ package javascript
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -24,10 +26,17 @@ func splitPackage(specifier string) (name, subpath string) {
 // inPackage resolves a bare specifier.
 func (r resolver) inPackage(specifier string) resolution {
 	name, subpath := splitPackage(specifier)
-	manifest := r.findPackage(name)
-	if manifest == nil {
-		return resolution{external: true}
+	if manifest := r.findPackage(name); manifest != nil {
+		return r.within(manifest, subpath)
 	}
+	if manifest := r.namesake(name); manifest != nil {
+		return resolution{likely: r.within(manifest, subpath).file}
+	}
+	return resolution{external: true}
+}
+
+// within resolves a subpath of one of the repository's packages.
+func (r resolver) within(manifest *source.File, subpath string) resolution {
 	dir := dirOf(manifest)
 	if exports := slices.Collect(manifest.Values(settingExports)); len(exports) > 0 {
 		for _, target := range r.targets(exports, subpath) {
@@ -115,6 +124,20 @@ func (r resolver) findPackage(name string) *source.File {
 			return nil
 		}
 	}
+}
+
+// samplePath matches where a repository keeps stand-ins for other people's packages.
+var samplePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)test|fixture|mock|node_modules`) })
+
+// namesake returns the manifest of the repository's package with a name that nothing links.
+// The name then means a published copy, or a link that is made by hand, so a change here may reach its users.
+func (r resolver) namesake(name string) *source.File {
+	for _, manifest := range r.Files(packageScope + name) {
+		if strings.HasPrefix(r.dir+"/", dirOf(manifest)+"/") || !samplePath().MatchString(manifest.Path) {
+			return manifest
+		}
+	}
+	return nil
 }
 
 // dependency follows a dependency whose version says where it comes from.

@@ -11,11 +11,12 @@ import (
 	"gate/domain/source"
 )
 
-// A resolution says where a specifier leads. With neither field, it seems to
+// A resolution says where a specifier leads. Without file or external, it seems to
 // mean the repository but its target is unknown.
 type resolution struct {
 	file     *source.File
 	external bool
+	likely   *source.File // what an unknown target would be, if it is the repository's
 }
 
 // A request is all that resolution depends on.

@@ -63,7 +63,7 @@ func (k *linker) inNamespace(namespace nominal.Value, q nominal.Query) nominal.M
 		return nominal.IsType(s.Decl) == (q.Role == nominal.AsType)
 	})
 	if len(found) == 0 {
-		return nominal.Is(nominal.Outside, q.Name)
+		return undeclared(namespace.Name, q)
 	}
 	return nominal.Match{Symbols: nominal.Prefer(found, func(s source.Symbol) bool { return s.File == q.File })}
 }
