@@ -51,6 +51,9 @@ func Parse(command string) *Script {
 	return s
 }
 
+// Parsed reports whether the text is one that bash can read.
+func (s *Script) Parsed() bool { return s.parsed }
+
 // inner returns some of the calls in the lines that are given to a shell, as in sh -c 'make test'.
 func inner(calls [][]string, some func(*Script) [][]string) (found [][]string) {
 	for _, call := range calls {

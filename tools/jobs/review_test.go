@@ -155,6 +155,17 @@ func TestATestMustBeANewFileOfTestsThatLoads(t *testing.T) {
 	}
 }
 
+func TestAnExitCodeConfirmsOnlyATestThatLoads(t *testing.T) {
+	r := newTill(t, noRepairs, shell(careless), finds(
+		withTest("syntax_test.sh", "if then\n"),
+		withTest("name_test.sh", "no_such_total 5 -2\n"),
+		withTest("refund_test.sh", ". ./till.sh; test $(total 5 -2) = 3\n"),
+	))
+	r.Commit(files{"plain_test.sh": "true\n"})
+	r.RunPlan(gatetest.Step("A", "till.sh", `for f in *_test.sh; do sh "$f" || exit 1; done`))
+	requireStates(r, "unconfirmed unconfirmed confirmed")
+}
+
 func TestTheAuthorCannotQuietlyWeakenOrDropATest(t *testing.T) {
 	const weaken = "echo 'is refund 1 1' > " + refundPath
 	for name, c := range map[string]struct{ repair, state, file, holds string }{

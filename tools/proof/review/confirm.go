@@ -21,30 +21,6 @@ const (
 	maxFailureBytes = 3000
 )
 
-// An ending is how a run dealt with one file of tests.
-type ending int
-
-const (
-	absent ending = iota // the check did not run it, or did not say
-	passed
-	failed
-	broken
-	stopped
-)
-
-var remarks = map[ending]string{
-	absent:  "No check was seen to run its test.",
-	broken:  "Its test does not load.",
-	stopped: "Its test was stopped at a limit of time or memory.",
-}
-
-// A reading is what a run shows of one file of tests.
-type reading struct {
-	ending
-	failures []run.FailedTest
-	tests    int // of the file, if that was asked
-}
-
 // confirm runs the claims' tests, and returns the claims as findings.
 func (r Reviewer) confirm(ctx context.Context, work *proof.Rerun, commit string, claims []claim) ([]run.Finding, error) {
 	findings := make([]run.Finding, len(claims))
@@ -234,7 +210,7 @@ func (t tester) try(ctx context.Context, on run.Subject, files []run.TestFile) (
 	added := addedTests(baseline.Report, result.Report)
 	switch whole := read(baseline, result, added); {
 	case len(files) == 1:
-		readings[files[0].Path] = whole
+		readings[files[0].Path] = whole.of(files[0], result)
 		return readings, nil
 	case whole.ending == absent:
 		return readings, nil
@@ -242,7 +218,7 @@ func (t tester) try(ctx context.Context, on run.Subject, files []run.TestFile) (
 	owned := attribute(added, files)
 	for _, file := range files {
 		if tests := owned[file.Path]; len(tests) > 0 && !result.Stopped {
-			readings[file.Path] = read(baseline, result, tests)
+			readings[file.Path] = read(baseline, result, tests).of(file, result)
 			continue
 		}
 		alone, err := t.try(ctx, on, []run.TestFile{file})
@@ -280,36 +256,4 @@ func attribute(tests []testreport.Test, files []run.TestFile) map[string][]testr
 		}
 	}
 	return owned
-}
-
-// read says what became of the tests that a run has beyond its baseline.
-func read(baseline, result verdict.Result, tests []testreport.Test) reading {
-	with := func(status testreport.Status) (some []run.FailedTest) {
-		for _, test := range tests {
-			if test.Status == status {
-				some = append(some, run.FailedTest{Name: test.String(), Output: test.Output})
-			}
-		}
-		return some
-	}
-	whole := []run.FailedTest{{Output: result.Output}}
-	was, is := baseline.Report.Counts(), result.Report.Counts()
-	onlyCounted := len(result.Report.Tests) == 0 && is.Total() > was.Total()
-	switch {
-	case result.Stopped:
-		return reading{ending: stopped}
-	case len(with(testreport.Failed)) > 0:
-		return reading{ending: failed, failures: with(testreport.Failed)}
-	case len(with(testreport.Broken)) > 0:
-		return reading{ending: broken, failures: with(testreport.Broken)}
-	case onlyCounted && is.Failed > was.Failed:
-		return reading{ending: failed, failures: whole}
-	case len(with(testreport.Passed)) > 0, onlyCounted && is.Passed > was.Passed:
-		return reading{ending: passed}
-	case result.Passed() || !baseline.Passed():
-		return reading{ending: absent}
-	case was.Total() == 0 && !result.Unbuilt: // its exit code is all that this check ever says
-		return reading{ending: failed, failures: whole}
-	}
-	return reading{ending: broken, failures: whole}
 }

@@ -105,6 +105,30 @@ func TestARunnerThatNamesNoTestsIsStillRead(t *testing.T) {
 	}
 }
 
+func TestAFailureOfTheTestsOwnMakingConfirmsNothing(t *testing.T) {
+	own, sound := run.FailedTest{Output: "a.py:2: NameError"}, run.FailedTest{Output: "a.py:5: AssertionError"}
+	ran := verdict.Result{Report: testreport.Report{Unnamed: testreport.Counts{Failed: 1}}}
+	for name, c := range map[string]struct {
+		path, content string
+		result        verdict.Result
+		failures      []run.FailedTest
+		want          ending
+	}{
+		"an unknown name":          {"a.py", "f()", ran, []run.FailedTest{own}, broken},
+		"beside a sound failure":   {"a.py", "f()", ran, []run.FailedTest{own, sound}, failed},
+		"no Python":                {"a.py", "def (:", verdict.Result{}, []run.FailedTest{{}}, broken},
+		"no shell":                 {"a.sh", "if then", verdict.Result{}, []run.FailedTest{{}}, broken},
+		"a sound script":           {"a.js", "process.exit(1)", verdict.Result{}, []run.FailedTest{{}}, failed},
+		"macros":                   {"a.c", "TEST(a) DO f(); }", verdict.Result{}, []run.FailedTest{{}}, failed},
+		"newer than Gate, and run": {"a.py", "def (:", ran, []run.FailedTest{sound}, failed},
+	} {
+		got := reading{ending: failed, failures: c.failures}.of(run.TestFile{Path: c.path, Content: c.content}, c.result)
+		if got.ending != c.want || len(got.failures) != 1 {
+			t.Errorf("%s: %+v, want %d", name, got, c.want)
+		}
+	}
+}
+
 func TestFailuresAreAlikeWhereverTheirLinesHaveMoved(t *testing.T) {
 	changed := []proof.File{{Old: "def f():\n    return 1 / 0\n", New: "def f():\n    log()\n    return 1 / 0\n"}}
 	of := func(output string) string { return gist([]run.FailedTest{{Name: "test_f", Output: output}}, changed) }
