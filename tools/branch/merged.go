@@ -15,29 +15,49 @@ import (
 // maxSquashCandidates bounds the search for the commit that squashed a branch.
 const maxSquashCandidates = 20
 
-// isMerged reports whether the base holds the branch's work, by merge, squash or rebase.
-// Later commits hide that, so it is remembered until the base is rewound.
-func (s *Status) isMerged(ctx context.Context, b *locked) (bool, error) {
+// findMerge settles the state of a plan whose base has taken its branch, by merge, squash or rebase.
+func (s *Status) findMerge(ctx context.Context, b *locked) error {
 	tip := cmp.Or(s.Commit, b.Tip, s.Steps[len(s.Steps)-1].Commit)
-	remembered := b.Merged == tip
-	if s.BaseTip == "" || remembered && b.MergedInto.Name != s.Base {
-		return remembered, nil
+	switch remembered, err := s.remembersMerge(ctx, b, tip); {
+	case err != nil:
+		return err
+	case remembered:
+		return s.setMerged(ctx, b)
+	case s.BaseTip == "":
+		return nil
 	}
-	if remembered {
-		rewound, err := s.p.Repo.Lacking(ctx, s.BaseTip, []string{b.MergedInto.Tip})
-		if err != nil || len(rewound) == 0 {
-			return err == nil, err
-		}
-		if err := b.write(ctx, func(tx *state.Tx) error { return engine.ForgetMerged(tx, b.Name) }); err != nil {
-			return false, err
-		}
+	if held, err := s.baseHolds(ctx, b, tip); err != nil || !held {
+		return err
 	}
-	merged, err := s.baseHolds(ctx, b, tip)
-	if err != nil || !merged {
-		return false, err
+	switch discarder, err := s.discarder(ctx, s.BaseTip, tip); {
+	case err != nil:
+		return err
+	case discarder != "":
+		// It cannot go on: merging it again would change nothing, and taking in the base would undo its work.
+		s.set(run.DeliveryEnded, "%s has its commits, but the merge %.10s left out their changes.", s.Base, discarder)
+		return nil
 	}
-	into := run.BranchTip{Name: s.Base, Tip: s.BaseTip}
-	return true, b.write(ctx, func(tx *state.Tx) error { return engine.SetMerged(tx, b.Name, tip, into) })
+	return s.noteMerged(ctx, b, tip, run.BranchTip{Name: s.Base, Tip: s.BaseTip})
+}
+
+// remembersMerge reports whether tip was seen to be merged. Later commits hide that, so it holds until the base is
+// rewound.
+func (s *Status) remembersMerge(ctx context.Context, b *locked, tip string) (bool, error) {
+	if b.Merged != tip || s.BaseTip == "" || b.MergedInto.Name != s.Base {
+		return b.Merged == tip, nil
+	}
+	rewound, err := s.p.Repo.Lacking(ctx, s.BaseTip, []string{b.MergedInto.Tip})
+	if err != nil || len(rewound) == 0 {
+		return err == nil, err
+	}
+	return false, b.write(ctx, func(tx *state.Tx) error { return engine.ForgetMerged(tx, b.Name) })
+}
+
+func (s *Status) noteMerged(ctx context.Context, b *locked, tip string, into run.BranchTip) error {
+	if err := b.write(ctx, func(tx *state.Tx) error { return engine.SetMerged(tx, b.Name, tip, into) }); err != nil {
+		return err
+	}
+	return s.setMerged(ctx, b)
 }
 
 // setMerged settles the state of a plan whose base was seen to hold its work.
@@ -74,7 +94,7 @@ func (s *Status) isReverted(ctx context.Context, work string) (bool, error) {
 	return strings.HasPrefix(strings.ToLower(last), "revert"), err
 }
 
-// noteMergedThere is isMerged for the base as the remote has it, which the user may not have pulled yet.
+// noteMergedThere is findMerge for the base as the remote has it, which the user may not have pulled yet.
 // That may have the work together with what others pushed on top of it, and changed.
 func (s *Status) noteMergedThere(ctx context.Context, b *locked) error {
 	tips, tip := s.Pull.Tips, cmp.Or(s.Commit, b.Tip)
@@ -99,14 +119,13 @@ func (s *Status) noteMergedThere(ctx context.Context, b *locked) error {
 		if err != nil {
 			return err
 		}
-		if held {
-			into := run.BranchTip{Name: s.Pull.Base + " on " + s.Pull.Remote, Tip: tips.Base}
-			err := b.write(ctx, func(tx *state.Tx) error { return engine.SetMerged(tx, b.Name, tip, into) })
-			if err != nil {
-				return err
-			}
-			return s.setMerged(ctx, b)
+		if !held {
+			continue
 		}
+		if discarder, err := s.discarder(ctx, tips.Base, tip); err != nil || discarder != "" {
+			return err
+		}
+		return s.noteMerged(ctx, b, tip, run.BranchTip{Name: s.Pull.Base + " on " + s.Pull.Remote, Tip: tips.Base})
 	}
 	return nil
 }
@@ -128,12 +147,18 @@ func (s *Status) baseHolds(ctx context.Context, b *locked, tip string) (bool, er
 	return Holds(ctx, s.p.Repo, s.BaseTip, tip)
 }
 
-// Holds reports whether a commit has, or once had, all the changes of another.
+// Holds reports whether a commit has another in its history, or has or once had all of its changes.
 func Holds(ctx context.Context, repo git.Repo, commit, work string) (bool, error) {
 	fork, err := repo.ForkPoint(ctx, commit, work)
 	if err != nil || fork == work || fork == commit {
 		return fork == work, err
 	}
+	return tookChanges(ctx, repo, commit, fork, work, work)
+}
+
+// tookChanges reports whether commit has, or once had, the changes from fork to work.
+// Unmerged has the files of work, and is not in commit's history.
+func tookChanges(ctx context.Context, repo git.Repo, commit, fork, work, unmerged string) (bool, error) {
 	changed, err := repo.ChangedFiles(ctx, fork, work)
 	if err != nil || len(changed) == 0 {
 		return false, err
@@ -149,7 +174,7 @@ func Holds(ctx context.Context, repo git.Repo, commit, work string) (bool, error
 		return false, err
 	}
 	for _, candidate := range append([]string{commit}, candidates...) {
-		if absorbed, err := repo.Absorbs(ctx, candidate, work); absorbed || err != nil {
+		if absorbed, err := repo.Absorbs(ctx, candidate, unmerged); absorbed || err != nil {
 			return absorbed, err
 		}
 	}

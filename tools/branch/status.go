@@ -175,12 +175,10 @@ func (s *Status) findRemaining(nodes []timeline.Node) {
 
 // readRepository settles the states of a plan that has no step left.
 func (s *Status) readRepository(ctx context.Context, b *locked) error {
-	merged, err := s.isMerged(ctx, b)
+	err := s.findMerge(ctx, b)
 	switch {
-	case err != nil:
+	case err != nil || s.State != "":
 		return err
-	case merged:
-		return s.setMerged(ctx, b)
 	case s.Commit == "":
 		s.set(run.DeliveryEnded, "Its branch was deleted without being merged.")
 		return nil

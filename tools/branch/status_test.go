@@ -47,6 +47,57 @@ func TestWorkThatIsRevertedIsNotHeld(t *testing.T) {
 	r.Delivers(plan, run.DeliveryMerged)
 }
 
+func TestAMergeThatLeavesTheWorkOutDoesNotCount(t *testing.T) {
+	r := jobstest.New(t, "")
+	r.Script(turns{"A": shell("echo 1 > a"), "B": shell("echo 1 > b")})
+	plan := r.RunPlan(step("A", "a", "test -s a"), step("B", "b", "test -s b", "A"))
+	tip := r.Delivers(plan, run.DeliveryReady).Commit
+	const ours, ended, merged = "merge -q -s ours ", run.DeliveryEnded, run.DeliveryMerged
+	picked, other := "cherry-pick "+tip+"~1 "+tip, "add other"
+	for _, c := range []struct {
+		name  string
+		want  run.DeliveryState
+		onTop files // of main, before
+		git   []string
+	}{
+		{"ours", ended, nil, []string{ours + tip}},
+		{"ours, over a conflict", ended, files{"a": "main\n"}, []string{ours + tip}},
+		{"ours, with another change", ended, nil, []string{ours + "--no-commit " + tip, other, "commit -qm Merge"}},
+		{"ours, on a branch that is merged", ended, files{"c": "1\n"}, []string{
+			"switch -q --detach " + r.Base, ours + tip, other, "commit -qm Other", "switch -q main", "merge -q @{-1}",
+		}},
+		{"ours, of the first step", ended, nil, []string{ours + tip + "~1", "merge -q " + tip}},
+		{"ours, after a rebase", merged, files{"c": "1\n"}, []string{picked, "rm -q a", "commit -qm Later", ours + tip}},
+		{"ours, and then a rebase", merged, nil, []string{ours + tip, picked}},
+		{"a conflict, resolved in another file", merged, files{"a": "main\n"}, []string{
+			ours + "--no-commit " + tip, other, "commit -qm Merge",
+		}},
+	} {
+		t.Log(c.name)
+		r.Git("reset", "-q", "--hard", r.Base)
+		if c.onTop != nil {
+			r.Commit(c.onTop)
+		}
+		r.Write(files{"other": c.name})
+		git(r, c.git...)
+		if status := r.Delivers(plan, c.want); c.want == ended {
+			contains(t, status.Reason, "left out their changes")
+		}
+	}
+
+	r.Git("reset", "-q", "--hard", r.Base)
+	site := withoutAPI(r)
+	r.Check(push(r, plan))
+	git(r, ours+tip, "push -q origin main")
+	r.Do("plan_finish", args{"planningId": plan.ID, "base": "main"})
+	r.WorkAll()
+	r.Git("reset", "-q", "--hard", r.Base)
+	look(r, plan)
+	if r.Delivers(plan, run.DeliveryReady).Commit != tip || site.Remote.Git("rev-parse", "main^2") != tip {
+		t.Error("the branch has moved")
+	}
+}
+
 func TestASquashedBranchStillHasItsSteps(t *testing.T) {
 	r := jobstest.New(t, "")
 	r.Script(turns{"A": shell("echo 1 > a"), "B": shell("echo 2 >> a")})
