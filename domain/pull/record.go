@@ -9,10 +9,9 @@ import (
 // How often Gate looks.
 const (
 	lookInterval = time.Minute
-	// A request that has had no news for quietAfter is looked at once in quietInterval.
-	quietAfter    = 3 * 24 * time.Hour
-	quietInterval = 2 * time.Hour
-	longestRetry  = 15 * time.Minute
+	longestRetry = 15 * time.Minute
+	// QuietAfter is how long after its last news a request keeps the page's server alive.
+	QuietAfter = 3 * 24 * time.Hour
 	// orderGrace is how long an order is left to the process that took it, before a job sees whether that has died.
 	orderGrace = 3 * time.Second
 )
@@ -92,11 +91,11 @@ func (r *Record) Ordered(now time.Time) {
 	r.Problem, r.LastNews, r.NextLook = "", now, now.Add(orderGrace)
 }
 
-// Looked sets the time of the next look.
-func (r *Record) Looked(now time.Time) {
+// Looked sets the time of the next look, which is not before the site can afford it.
+func (r *Record) Looked(now, affordable time.Time) {
 	r.Unseen, r.Failures, r.NextLook = "", 0, now.Add(lookInterval)
-	if now.Sub(r.LastNews) > quietAfter {
-		r.NextLook = now.Add(quietInterval)
+	if affordable.After(r.NextLook) {
+		r.NextLook = affordable
 	}
 }
 
@@ -105,9 +104,6 @@ func (r *Record) Missed(now time.Time, why string, retryAt time.Time) {
 	r.Unseen, r.Limited = why, retryAt
 	r.Failures++
 	r.NextLook = now.Add(min(time.Second<<min(r.Failures, 20), longestRetry))
-	if now.Sub(r.LastNews) > quietAfter {
-		r.NextLook = now.Add(quietInterval)
-	}
 	if retryAt.After(r.NextLook) {
 		r.NextLook = retryAt
 	}

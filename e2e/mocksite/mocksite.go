@@ -4,6 +4,7 @@ package mocksite
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"os/exec"
 	"path/filepath"
@@ -26,6 +27,7 @@ type Site struct {
 	serial   int
 	calls    int
 	trouble  http.HandlerFunc
+	header   http.Header
 }
 
 // A Request is a pull request.
@@ -116,6 +118,7 @@ func (s *Site) serve(routes http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
+		maps.Copy(w.Header(), s.header)
 		if s.calls++; s.trouble != nil {
 			s.trouble(w, r)
 		} else {
@@ -130,6 +133,13 @@ func (s *Site) Trouble(handler http.HandlerFunc) int {
 	defer s.mu.Unlock()
 	s.trouble = handler
 	return s.calls
+}
+
+// Header has every answer carry some fields.
+func (s *Site) Header(fields http.Header) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.header = fields
 }
 
 // Requests returns copies of those that a branch has had.

@@ -33,7 +33,10 @@ const (
 type client struct {
 	program, host, dir string
 	env                []string
+	affordable         *time.Time
 }
+
+func (c client) Affordable() time.Time { return *c.affordable }
 
 // call makes one request, and has read take the body of its answer.
 func (c client) call(
@@ -61,6 +64,9 @@ func (c client) call(
 	defer context.AfterFunc(ctx, tree.Kill)()
 	answer := bufio.NewReader(stdout)
 	status, header := readHeader(answer)
+	if at := affordable(header, time.Now().UTC()); at.After(*c.affordable) {
+		*c.affordable = at
+	}
 	unread := read(answer)
 	_, _ = io.Copy(io.Discard, answer) // or it would never end
 	err = cmd.Wait()
@@ -103,15 +109,26 @@ func (c client) limited(header textproto.MIMEHeader) error {
 	if seconds, err := strconv.Atoi(header.Get("Retry-After")); err == nil {
 		wait = time.Duration(seconds) * time.Second
 	}
-	for _, prefix := range []string{"X-RateLimit-", "RateLimit-"} {
-		reset, err := strconv.ParseInt(header.Get(prefix+"Reset"), 10, 64)
-		if err == nil && header.Get(prefix+"Remaining") == "0" {
-			wait = max(wait, time.Until(time.Unix(reset, 0)))
-		}
-	}
+	wait = max(wait, time.Until(*c.affordable))
 	limit := fault.From(fault.New(fault.GitFailed, "the rate limit of %s is reached", c.host))
 	limit.RetryAt = time.Now().UTC().Add(min(max(wait, leastLimit), longestLimit))
 	return limit
+}
+
+// affordable returns when to call again so that the user, whose other programs share it, never runs out of their
+// allowance. Half of it is spent freely, and the rest is spread over the hour that it is for.
+func affordable(header textproto.MIMEHeader, now time.Time) time.Time {
+	field := func(name string) (int64, error) {
+		return strconv.ParseInt(cmp.Or(header.Get("X-RateLimit-"+name), header.Get("RateLimit-"+name)), 10, 64)
+	}
+	reset, resetErr := field("Reset")
+	left, leftErr := field("Remaining")
+	limit, _ := field("Limit") // without it, only having none left counts
+	if resetErr != nil || leftErr != nil || left != 0 && left >= limit/2 {
+		return now
+	}
+	lasts := time.Duration(float64(longestLimit) * 2 * float64(left) / float64(max(limit, 1)))
+	return now.Add(min(time.Unix(reset, 0).Sub(now)-lasts, longestLimit))
 }
 
 // send makes a request that has a body, and decodes its answer.

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"gate/domain/pull"
 	"gate/store/proc"
@@ -29,6 +30,8 @@ type Site interface {
 	// Log returns the telling end of the log at a check's LogAt.
 	Log(ctx context.Context, at string) (string, error)
 	Reply(ctx context.Context, number int, thread *pull.Thread, words string) error
+	// Affordable returns when the rate limit has room for more calls that nobody has asked for, by the answers so far.
+	Affordable() time.Time
 }
 
 // gitlabRequests is part of the address of each request at GitLab.
@@ -159,7 +162,7 @@ func (a Address) Site(program, dir string, env []string) Site {
 		env = proc.Without(env, "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN",
 			"GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "OAUTH_TOKEN")
 	}
-	c := client{program, a.host(), dir, env}
+	c := client{program, a.host(), dir, env, new(time.Time)}
 	if program == "glab" {
 		return gitlab{c, gitlabProject(a)}
 	}

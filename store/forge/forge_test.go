@@ -1,10 +1,13 @@
 package forge
 
 import (
+	"fmt"
+	"net/textproto"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"gate/domain/pull"
 )
@@ -40,6 +43,31 @@ func TestATokenGoesToNoSiteOfAnotherKind(t *testing.T) {
 		site := Address("git@"+host+":me/shop").Site("glab", bin, []string{"GITLAB_TOKEN=dummy", "GITLAB_HOST=code.example"})
 		if _, err := site.Find(t.Context(), Branch{Name: "tax"}); strings.Contains(err.Error(), "with a token") != want {
 			t.Errorf("at %s, %v", host, err)
+		}
+	}
+}
+
+func TestHalfOfAnAllowanceIsSpentFreely(t *testing.T) {
+	now := time.Unix(1_700_000_000, 0)
+	for _, c := range []struct {
+		prefix, limit, left string
+		reset, want         time.Duration
+	}{
+		{"X-RateLimit-", "5000", "2500", time.Hour, 0},
+		{"X-RateLimit-", "5000", "1250", 50 * time.Minute, 20 * time.Minute},
+		{"X-RateLimit-", "5000", "1250", 20 * time.Minute, 0},
+		{"X-RateLimit-", "5000", "0", 20 * time.Minute, 20 * time.Minute},
+		{"X-RateLimit-", "", "0", 24 * time.Hour, time.Hour},
+		{"X-RateLimit-", "", "7", time.Hour, 0},
+		{"RateLimit-", "2000", "0", time.Minute, time.Minute},
+		{"Other-", "2000", "0", time.Minute, 0},
+	} {
+		header := textproto.MIMEHeader{}
+		header.Set(c.prefix+"Limit", c.limit)
+		header.Set(c.prefix+"Remaining", c.left)
+		header.Set(c.prefix+"Reset", fmt.Sprint(now.Add(c.reset).Unix()))
+		if got := max(affordable(header, now).Sub(now), 0); got != c.want {
+			t.Errorf("%v: the wait is %v, want %v", header, got, c.want)
 		}
 	}
 }

@@ -8,8 +8,8 @@ var Pulls = Table[pull.Record]{"pulls", "pull request", "it is made on the plan'
 const (
 	pullIDs  = "json_object('id', id, 'projectId', project, 'planId', plan)"
 	followed = "INDEXED BY pulls_followed WHERE next_look IS NOT NULL"
-	// lookSoon holds while a request is looked at often, or waits for a rate limit to end.
-	lookSoon = "EXISTS (SELECT 1 FROM pulls " + followed + " AND abs(unixepoch(next_look) - unixepoch()) <= 3660)"
+	// hasNews holds while a request that is followed has had news since a time.
+	hasNews = "EXISTS (SELECT 1 FROM pulls " + followed + " AND unixepoch(body ->> 'lastNews') > ?)"
 )
 
 // Followed lists the pull requests of a project that Gate looks at. They come with their ids alone.

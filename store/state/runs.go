@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"gate/domain/pull"
 	"gate/domain/run"
 )
 
@@ -122,16 +123,16 @@ func (t *Tx) HoldsInForce() (map[string]Hold, error) {
 // Busy reports whether any job is under way or still to come.
 func (t *Tx) Busy() (bool, error) { return t.holds(busy) }
 
-// Pending reports whether any job or decision is, or a look at a pull request.
+// Pending reports whether any job or decision is, or a pull request has had news lately.
 func (t *Tx) Pending() (bool, error) {
-	return t.holds(busy + ` OR EXISTS (SELECT 1 FROM requests WHERE status = 'proposed')
-		OR EXISTS (SELECT 1 FROM nodes WHERE status = 'review') OR ` + lookSoon)
+	return t.holds(busy+` OR EXISTS (SELECT 1 FROM requests WHERE status = 'proposed')
+		OR EXISTS (SELECT 1 FROM nodes WHERE status = 'review') OR `+hasNews, t.Now.Add(-pull.QuietAfter).Unix())
 }
 
 const busy = `EXISTS (SELECT 1 FROM jobs) OR EXISTS (SELECT 1 FROM runs WHERE active)
 	OR EXISTS (SELECT 1 FROM requests WHERE status = 'drafting') OR EXISTS (SELECT 1 FROM branches WHERE due)`
 
-func (t *Tx) holds(condition string) (holds bool, err error) {
-	err = t.tx.QueryRowContext(t.ctx, "SELECT "+condition).Scan(&holds)
+func (t *Tx) holds(condition string, args ...any) (holds bool, err error) {
+	err = t.tx.QueryRowContext(t.ctx, "SELECT "+condition, args...).Scan(&holds)
 	return holds, err
 }

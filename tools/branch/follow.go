@@ -40,6 +40,8 @@ type follower struct {
 	address forge.Address
 	source  forge.Branch
 	fetched bool
+	// affordable is when the site's rate limit has room for another look.
+	affordable time.Time
 }
 
 // Follow looks at a branch's pull request and its remote, if it has been pushed, and does what the human has ordered
@@ -148,7 +150,7 @@ func (f *follower) end(ctx context.Context, refusal, missed error) error {
 		f.State == run.DeliveryMerged && f.Pull.Request.State != pull.Open
 	last := over || f.Pull.Pushed == ""
 	err := f.p.State.Write(ctx, func(tx *state.Tx) error {
-		return errors.Join(engine.EndOrders(tx, name, refusal), engine.EndLook(tx, name, last, missed))
+		return errors.Join(engine.EndOrders(tx, name, refusal), engine.EndLook(tx, name, last, f.affordable, missed))
 	})
 	if err != nil || !over {
 		return err
@@ -188,8 +190,10 @@ func (f *follower) atSite(do func(forge.Site) error) (first error) {
 		return limit
 	}
 	for _, program := range f.address.Programs(f.Pull.Request.URL) {
-		err := do(f.address.Site(program, f.p.Root, f.env))
+		site := f.address.Site(program, f.p.Root, f.env)
+		err := do(site)
 		if err == nil {
+			f.affordable = site.Affordable()
 			return nil
 		}
 		if limit := fault.From(err).RetryAt; !limit.IsZero() {

@@ -142,10 +142,10 @@ func tell(tx *state.Tx, record *pull.Record, event string) error {
 }
 
 // EndLook sets the time of the next look, after one that failed for a cause or did not. After the last there is none.
-func EndLook(tx *state.Tx, name string, last bool, cause error) error {
+func EndLook(tx *state.Tx, name string, last bool, affordable time.Time, cause error) error {
 	return editPull(tx, name, func(record *pull.Record) error {
 		if cause == nil {
-			record.Looked(tx.Now)
+			record.Looked(tx.Now, affordable)
 		} else {
 			known := fault.From(cause)
 			record.Missed(tx.Now, text.Head(known.Problem, 1000), known.RetryAt)

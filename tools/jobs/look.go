@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"time"
 
 	"gate/domain/run"
 	"gate/store/state"
@@ -17,5 +18,5 @@ func runLook(ctx context.Context, w *worker) (conclusion, error) {
 func lookWanted(*state.Tx, state.Job) (bool, error) { return true, nil }
 
 func abandonLook(tx *state.Tx, job state.Job, _ run.Verb, cause error) error {
-	return engine.EndLook(tx, job.Branch, false, cause)
+	return engine.EndLook(tx, job.Branch, false, time.Time{}, cause)
 }
