@@ -42,6 +42,9 @@ func (d Delivery) Checked() bool {
 	return d.State == DeliveryReady || d.State == DeliveryBehind || d.State == DeliveryConflicts
 }
 
+// Over reports whether nothing more can reach the branch.
+func (d Delivery) Over() bool { return d.State == DeliveryMerged || d.State == DeliveryEnded }
+
 // FinalGates returns the checks that a finished branch must pass: each required command of its steps, once,
 // and then the project's checks that the human has not waived in any step.
 // A finishing step has those of all before it, as the human may have corrected or waived them there.

@@ -146,8 +146,8 @@ func (f *follower) visit(ctx context.Context) (refusal, missed error) {
 func (f *follower) end(ctx context.Context, refusal, missed error) error {
 	name := f.Record.Name
 	// A branch that was deleted here may have been merged there, which only a look that succeeds can tell.
-	over := f.State == run.DeliveryEnded && (missed == nil || f.Record.Stopped) ||
-		f.State == run.DeliveryMerged && f.Pull.Request.State != pull.Open
+	unsure := f.State == run.DeliveryEnded && missed != nil && !f.Record.Stopped
+	over := f.Over() && !unsure && f.Pull.Request.State != pull.Open
 	last := over || f.Pull.Pushed == ""
 	err := f.p.State.Write(ctx, func(tx *state.Tx) error {
 		return errors.Join(engine.EndOrders(tx, name, refusal), engine.EndLook(tx, name, last, f.affordable, missed))
@@ -222,7 +222,7 @@ func (f *follower) read(ctx context.Context, site forge.Site) (err error) {
 			request.Threads[i].Code = f.codeOf(ctx, thread)
 		}
 	}
-	return f.write(ctx, func(tx *state.Tx) error { return engine.SetRequest(tx, f.Record.Name, request) })
+	return f.write(ctx, func(tx *state.Tx) error { return engine.SetRequest(tx, f.Record.Name, request, f.Over()) })
 }
 
 // addLogs reads each failed check's log once. One that the site no longer has, or has yet to store, is asked for again.
@@ -302,6 +302,7 @@ func (f *follower) fetch(ctx context.Context) error {
 		if err := errors.Join(s.findTheirs(ctx), s.noteMergedThere(ctx, b)); err != nil {
 			return err
 		}
-		return f.write(ctx, func(tx *state.Tx) error { return engine.SetTips(tx, b.Name, tips, s.Theirs != "") })
+		waits := s.Theirs != "" && !s.Over()
+		return f.write(ctx, func(tx *state.Tx) error { return engine.SetTips(tx, b.Name, tips, waits) })
 	})
 }

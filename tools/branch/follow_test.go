@@ -3,10 +3,14 @@ package branch_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
 	"gate/domain/pull"
+	"gate/domain/run"
+	"gate/domain/timeline"
+	"gate/e2e/mocksite"
 	"gate/store/state"
 	"gate/tools/jobs/jobstest"
 )
@@ -39,7 +43,7 @@ func TestAQuietRequestIsLookedAtEachMinuteAndKeepsNoServerAlive(t *testing.T) {
 
 func TestLooksAreSpacedOutWhenTheAllowanceRunsLow(t *testing.T) {
 	r := jobstest.New(t, "")
-	site, plan := sites["GitHub"](r.User), oneStep(r)
+	site, plan := mocksite.GitHub(r.User), oneStep(r)
 	reset := time.Now().Add(time.Hour).Truncate(time.Second)
 	site.Header(http.Header{
 		"X-Ratelimit-Limit": {"5000"}, "X-Ratelimit-Remaining": {"250"}, "X-Ratelimit-Reset": {fmt.Sprint(reset.Unix())},
@@ -51,5 +55,42 @@ func TestLooksAreSpacedOutWhenTheAllowanceRunsLow(t *testing.T) {
 	site.Comment(plan.Branch, "a", 1, "Why?")
 	if shown := look(r, plan).PullRequest; len(shown.Waiting) != 1 {
 		t.Errorf("a look that the human asked for gives %+v", shown)
+	}
+}
+
+// told lists the events about pull requests, of which notify tells.
+func told(r *jobstest.Rig) string {
+	events, err := state.Get(r.TB.Context(), r.Project().State, func(tx *state.Tx) ([]state.Event, error) {
+		return tx.EventsSince(r.Project().ID, 0, time.Time{})
+	})
+	r.Check(err)
+	var kinds []string
+	for _, event := range events {
+		if kind, is := strings.CutPrefix(event.Type, "pull."); is {
+			kinds = append(kinds, kind)
+		}
+	}
+	return strings.Join(kinds, " ")
+}
+
+func TestARequestIsFollowedAfterItsPlanHasEnded(t *testing.T) {
+	r := jobstest.New(t, "")
+	site, plan := mocksite.GitHub(r.User), oneStep(r)
+	r.Check(push(r, plan))
+	r.Accept(r.Amend(plan.ID, timeline.Amendment{Add: []timeline.Step{step("B", "b", "true")}}))
+	r.Check(r.ReviewPlan(plan.ID).StopPlan(t.Context()))
+	site.Push(plan.Branch, files{"suggested": "1\n"})
+	site.Check(plan.Branch, "unit", "FAIL")
+	site.Comment(plan.Branch, "a", 1, "Why?")
+	later(r, plan, nothing)
+	r.WorkAll()
+	waits(r)
+
+	site.Squash(plan.Branch)
+	later(r, plan, nothing)
+	r.WorkAll()
+	request := r.Delivers(plan, run.DeliveryEnded).Pull
+	if request.View().State != pull.Merged || !request.NextLook.IsZero() || told(r) != "opened merged" {
+		t.Errorf("the human was told %q of %+v", told(r), request)
 	}
 }

@@ -85,7 +85,7 @@ func (s *Status) Waiting() []pull.Item {
 
 // News says what of the branch's request waits for the human, in none of its strangers' words. It is "" if nothing does.
 func (s *Status) News() string {
-	if s.State == run.DeliveryMerged || s.State == run.DeliveryEnded {
+	if s.Over() {
 		return ""
 	}
 	request := s.Pull.Request

@@ -30,7 +30,7 @@ func (r *PlanReview) readDelivery(ctx context.Context) (err error) {
 
 // isOpen reports whether the plan's branch can still change.
 func (r *PlanReview) isOpen() bool {
-	return r.status != nil && r.Delivery.State != run.DeliveryEnded && r.Delivery.State != run.DeliveryMerged
+	return r.status != nil && !r.Delivery.Over()
 }
 
 // CanStop reports whether the plan has a step left to stop. Stopping a finished one would only hide its delivery.

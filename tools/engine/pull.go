@@ -95,7 +95,7 @@ func EndOrders(tx *state.Tx, name string, cause error) error {
 	})
 }
 
-// SetTips records where the remote's branches are. Theirs says that the plan's has commits of others.
+// SetTips records where the remote's branches are. Theirs says that the plan's has commits of others to take.
 func SetTips(tx *state.Tx, name string, tips pull.Tips, theirs bool) error {
 	return editPull(tx, name, func(record *pull.Record) error {
 		moved := tips.Head != record.Tips.Head
@@ -107,7 +107,8 @@ func SetTips(tx *state.Tx, name string, tips pull.Tips, theirs bool) error {
 }
 
 // SetRequest records what the site has now, and tells of what is new.
-func SetRequest(tx *state.Tx, name string, request pull.Request) error {
+// Of a plan that is over, and so can act on nothing, it tells only how the request has ended.
+func SetRequest(tx *state.Tx, name string, request pull.Request, over bool) error {
 	return editPull(tx, name, func(record *pull.Record) error {
 		before := *record
 		record.Request = request
@@ -119,9 +120,9 @@ func SetRequest(tx *state.Tx, name string, request pull.Request) error {
 			event string
 			is    bool
 		}{
-			{"pull.check.failed", checks > 0},
-			{"pull.commented", threads > 0},
-			{"pull.conflicts", request.Conflicts && !before.Request.Conflicts},
+			{"pull.check.failed", checks > 0 && !over},
+			{"pull.commented", threads > 0 && !over},
+			{"pull.conflicts", request.Conflicts && !before.Request.Conflicts && !over},
 			{"pull." + string(request.State), request.State != before.Request.State && request.State != pull.Open},
 		} {
 			if !news.is {

@@ -34,7 +34,7 @@ UPDATE runs SET body = json_set(body, '$.proof.findings', json((
   FROM json_each(body -> '$.proof.findings'))))
 WHERE body -> '$.proof.findings' IS NOT NULL;
 
--- A pull request has a record of its own, and is followed from now on unless its plan is over.
+-- A pull request has a record of its own, and is followed from now on unless its plan is merged.
 CREATE TABLE pulls (
   seq       INTEGER PRIMARY KEY,
   id        TEXT AS (body ->> 'id') STORED NOT NULL UNIQUE,
@@ -50,6 +50,6 @@ INSERT INTO pulls (format, body)
     'id', id, 'projectId', project, 'planId', body ->> 'planId',
     'request', json(iif(body ->> '$.pullRequest.url' IS NULL, NULL,
       json_object('number', 0, 'url', body ->> '$.pullRequest.url', 'state', 'open', 'head', ''))),
-    'nextLook', iif(body ->> 'merged' IS NULL AND body ->> 'stopped' IS NULL, strftime('%Y-%m-%dT%H:%M:%SZ', 'now'), NULL)))
+    'nextLook', iif(body ->> 'merged' IS NULL, strftime('%Y-%m-%dT%H:%M:%SZ', 'now'), NULL)))
   FROM branches WHERE body -> 'pullRequest' IS NOT NULL;
 UPDATE branches SET body = json_remove(body, '$.pullRequest') WHERE body -> 'pullRequest' IS NOT NULL;
