@@ -140,15 +140,18 @@ func (r *Record) Waiting(dropped []string) (items []Item) {
 		}
 	}
 	for i := range r.Request.Threads {
-		if item := (Item{Thread: &r.Request.Threads[i]}); len(r.Mark(item, "").Read) > 0 {
-			items = append(items, item)
-		}
+		item := Item{Thread: &r.Request.Threads[i]}
+		item.Own = r.isSettled(item.byOthers(), dropped)
+		items = append(items, item)
 	}
-	return slices.DeleteFunc(items, func(item Item) bool {
-		now := r.Mark(item, "")
-		return slices.ContainsFunc(r.Addressed, func(a Addressed) bool {
-			return a.covers(now) && !slices.Contains(dropped, a.StepID)
-		})
+	return slices.DeleteFunc(items, func(item Item) bool { return r.isSettled(item, dropped) })
+}
+
+// isSettled reports whether an item has nothing that a step has yet to be given.
+func (r *Record) isSettled(item Item, dropped []string) bool {
+	now := r.Mark(item, "")
+	return item.Thread != nil && len(now.Read) == 0 || slices.ContainsFunc(r.Addressed, func(a Addressed) bool {
+		return a.covers(now) && !slices.Contains(dropped, a.StepID)
 	})
 }
 
@@ -157,14 +160,14 @@ func Count(items []Item) (checks, threads int) {
 	for _, item := range items {
 		if item.Check != nil {
 			checks++
-		} else if !item.Thread.Bot {
+		} else if !item.Thread.Bot && !item.Own {
 			threads++
 		}
 	}
 	return checks, threads
 }
 
-// NewSince lists the items that wait, and did not in an earlier record or have had a comment since.
+// NewSince lists the items that wait, and did not in an earlier record or have had a comment of others since.
 func (r *Record) NewSince(before *Record) []Item {
 	known := map[string]Addressed{}
 	for _, item := range before.Waiting(nil) {
@@ -172,7 +175,7 @@ func (r *Record) NewSince(before *Record) []Item {
 		known[mark.ID] = mark
 	}
 	return slices.DeleteFunc(r.Waiting(nil), func(item Item) bool {
-		mark := r.Mark(item, "")
+		mark := r.Mark(item.byOthers(), "")
 		return known[mark.ID].covers(mark)
 	})
 }

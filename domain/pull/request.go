@@ -127,6 +127,7 @@ type Comment struct {
 	ID     string `json:"id"`
 	Author string `json:"author"`
 	Body   string `json:"body"`
+	Own    bool   `json:"own,omitempty"` // the user wrote it
 }
 
 func (c Comment) digest() string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(c.ID+" "+c.Body))) }
@@ -145,6 +146,15 @@ func (t Thread) Reply(commit string) string {
 		return fmt.Sprintf("Addressed %s in %s.", t.URL, commit)
 	}
 	return fmt.Sprintf("Addressed in %s.", commit)
+}
+
+// MarkOwn marks the comments of the user, who has a login on the site. That is "" if the site has not said.
+func (r *Request) MarkOwn(login string) {
+	for _, thread := range r.Threads {
+		for i, c := range thread.Comments {
+			thread.Comments[i].Own = login != "" && c.Author == login
+		}
+	}
 }
 
 // Bound cuts a request to what is kept, and spells out the characters that a reader would not see.
@@ -184,6 +194,18 @@ func LastLines(code string) string {
 type Item struct {
 	Check  *Check
 	Thread *Thread
+	// Own marks a thread in which only the user's own words are left to address. It calls for nobody.
+	Own bool
+}
+
+// byOthers returns the item without the user's own comments.
+func (i Item) byOthers() Item {
+	if i.Thread != nil {
+		thread := *i.Thread
+		thread.Comments = slices.DeleteFunc(slices.Clone(thread.Comments), func(c Comment) bool { return c.Own })
+		i.Thread = &thread
+	}
+	return i
 }
 
 // Token names an item together with all that it says, so that a tick never stands for other words than were shown.

@@ -162,9 +162,13 @@ func (s *Site) graphQL(w http.ResponseWriter, call *http.Request) {
 			"id": fmt.Sprint(t.ID), "isResolved": t.Resolved, "path": t.Path, "line": t.Line, "comments": object{"nodes": comments},
 		})
 	}
-	answer(w, object{"data": object{"repository": object{"pullRequest": object{"reviewThreads": object{
+	data := object{"repository": object{"pullRequest": object{"reviewThreads": object{
 		"pageInfo": object{"hasNextPage": end < len(threads), "endCursor": fmt.Sprint(end)}, "nodes": nodes,
-	}}}}})
+	}}}}
+	if strings.Contains(in.Query, "viewer { login }") {
+		data["viewer"] = object{"login": "me"}
+	}
+	answer(w, object{"data": data})
 }
 
 func (s *Site) hunk(t *Thread) string {

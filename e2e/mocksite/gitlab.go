@@ -36,6 +36,9 @@ func (s *Site) gitlab() http.Handler {
 	mux.HandleFunc("GET /api/v4/projects/{path}", func(w http.ResponseWriter, call *http.Request) {
 		answer(w, object{"id": projectIDs[call.PathValue("path")]})
 	})
+	mux.HandleFunc("GET /api/v4/user", func(w http.ResponseWriter, _ *http.Request) {
+		answer(w, object{"username": "me"})
+	})
 	mux.HandleFunc("POST /api/v4/projects/{path}/merge_requests", s.createMergeRequest)
 	route("", "merge_requests/{n}", func(w http.ResponseWriter, call *http.Request) {
 		r, in := s.named(call), input(call)

@@ -80,7 +80,9 @@ func (g github) Read(ctx context.Context, number int) (pull.Request, error) {
 	}
 	r := &reading{client: g.client}
 	request.Checks = append(g.checkRuns(ctx, r, request.Head), g.statuses(ctx, r, request.Head)...)
-	request.Threads = append(g.threads(ctx, r, number), g.remarks(ctx, r, number)...)
+	threads, login := g.threads(ctx, r, number)
+	request.Threads = append(threads, g.remarks(ctx, r, number)...)
+	request.MarkOwn(login)
 	request.Truncated = r.truncated
 	return request, r.err
 }
@@ -136,6 +138,7 @@ func (g github) statuses(ctx context.Context, r *reading, commit string) (checks
 }
 
 const threadsQuery = `query($owner: String!, $name: String!, $number: Int!, $after: String) {
+  viewer { login }
   repository(owner: $owner, name: $name) { pullRequest(number: $number) {
     reviewThreads(first: 100, after: $after) {
       pageInfo { hasNextPage endCursor }
@@ -179,9 +182,11 @@ type githubThreads struct {
 	Nodes []githubThread
 }
 
-func (g github) threads(ctx context.Context, r *reading, number int) (threads []pull.Thread) {
+// threads also returns the user's login, which comes with them.
+func (g github) threads(ctx context.Context, r *reading, number int) (threads []pull.Thread, login string) {
 	type answer struct {
 		Data struct {
+			Viewer     struct{ Login string }
 			Repository struct {
 				PullRequest struct{ ReviewThreads githubThreads }
 			}
@@ -193,6 +198,7 @@ func (g github) threads(ctx context.Context, r *reading, number int) (threads []
 		var got answer
 		got, r.err = send[answer](ctx, g.client, "POST", "graphql", query)
 		page := got.Data.Repository.PullRequest.ReviewThreads
+		login = got.Data.Viewer.Login
 		for _, node := range page.Nodes {
 			if thread := node.thread(); !node.IsResolved && len(thread.Comments) > 0 {
 				threads = append(threads, thread)
@@ -204,7 +210,7 @@ func (g github) threads(ctx context.Context, r *reading, number int) (threads []
 		}
 		query.Variables.After = page.PageInfo.EndCursor
 	}
-	return threads
+	return threads, login
 }
 
 func (t githubThread) thread() pull.Thread {

@@ -108,7 +108,10 @@ func (g gitlab) Read(ctx context.Context, number int) (pull.Request, error) {
 		return request, err
 	}
 	r := &reading{client: g.client}
-	request.Threads = g.threads(ctx, r, &request)
+	if request.Threads = g.threads(ctx, r, &request); len(request.Threads) > 0 {
+		user, _ := get[struct{ Username string }](ctx, g.client, "user") // a public project is read without a login
+		request.MarkOwn(user.Username)
+	}
 	if at := found.Pipeline.Project; at != 0 && at != found.Project {
 		g.project = fmt.Sprint("projects/", at) // a fork runs its own pipelines
 	}

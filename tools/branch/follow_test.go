@@ -94,3 +94,23 @@ func TestARequestIsFollowedAfterItsPlanHasEnded(t *testing.T) {
 		t.Errorf("the human was told %q of %+v", told(r), request)
 	}
 }
+
+func TestTheUsersOwnCommentsAreNoNews(t *testing.T) {
+	for name, at := range sites {
+		t.Run(name, func(t *testing.T) {
+			r := jobstest.New(t, "")
+			site, plan := at(r.User), oneStep(r)
+			r.Check(push(r, plan))
+			site.Comment(plan.Branch, "a", 1, "Make this 2.")
+			site.Comment(plan.Branch, "", 0, "Please review.")
+			site.Change(plan.Branch, func(request *mocksite.Request) {
+				for _, thread := range request.Threads {
+					thread.Comments[0].Author = "me"
+				}
+			})
+			if shown := look(r, plan).PullRequest; len(shown.Waiting) != 2 || shown.News != "" || told(r) != "opened" {
+				t.Errorf("the human was told %q of %+v", told(r), shown)
+			}
+		})
+	}
+}
