@@ -141,6 +141,9 @@ func (p Problem) Exists() bool {
 		p.Rejection != ""
 }
 
+// Refuses reports whether a check has failed, or the commit was not made.
+func (p Problem) Refuses() bool { return len(p.Checks) > 0 || p.Rejection != "" }
+
 // HasTests reports whether a finding comes with a test that fails.
 func (p Problem) HasTests() bool { return slices.ContainsFunc(p.Findings, run.Finding.JoinsWork) }
 

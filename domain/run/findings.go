@@ -102,8 +102,9 @@ func (r Review) Reopened() Review {
 }
 
 // Overruled returns the review as it stands once the human has approved the work in spite of it.
+// No test that they did without joins the work later.
 func (r Review) Overruled() Review {
-	return r.edited(func(f *Finding) { f.Blocking = f.Blocking && !f.Open() })
+	return r.edited(func(f *Finding) { f.Blocking = f.Blocking && !f.Open() && (f.State != Fixed || f.KeptIn != "") })
 }
 
 func (r Review) edited(edit func(*Finding)) Review {
@@ -118,7 +119,7 @@ func (r Review) edited(edit func(*Finding)) Review {
 func (r Review) TestFiles() (files []string) {
 	for _, f := range r.Findings {
 		if f.State == Fixed {
-			files = append(files, f.Test.Path, f.KeptIn)
+			files = append(files, f.Test.Path, cmp.Or(f.KeptIn, f.Test.Path))
 		}
 	}
 	return files
@@ -130,7 +131,7 @@ type FindingState string
 // The states of a finding.
 const (
 	Confirmed   FindingState = "confirmed"   // its test fails
-	Fixed       FindingState = "fixed"       // its test failed, passes now, and is part of the work
+	Fixed       FindingState = "fixed"       // its test failed, and passes now
 	Refuted     FindingState = "refuted"     // its test passed at once
 	Unconfirmed FindingState = "unconfirmed" // it has no test that Gate could run
 )
@@ -156,7 +157,7 @@ type Finding struct {
 	Sent   bool   `json:"sent,omitempty"` // to the author
 	// Answer is the author's, who holds that the finding is wrong.
 	Answer string `json:"answer,omitempty"`
-	// KeptIn is the file that has the test of a finding which is fixed.
+	// KeptIn is the file that has the test of a finding which is fixed, unless the work is without it.
 	KeptIn string `json:"keptIn,omitempty"`
 }
 

@@ -60,12 +60,12 @@ func (w Worktree) Unhide(ctx context.Context) error {
 	return errors.Join(err, w.unmark(ctx, assumed, skipped), w.feed(ctx, absent, "checkout-index", "--index"))
 }
 
-// Revert puts tracked files back as HEAD has them.
-func (w Worktree) Revert(ctx context.Context, paths []string) error {
+// Revert puts tracked files back as a commit has them.
+func (w Worktree) Revert(ctx context.Context, commit string, paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	cmd := withoutHooks(w.command(ctx, "restore", "--source=HEAD", "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul"))
+	cmd := withoutHooks(w.command(ctx, "restore", "--source="+commit, "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul"))
 	cmd.Env, cmd.Stdin = append(cmd.Env, "GIT_LITERAL_PATHSPECS=1"), strings.NewReader(strings.Join(paths, "\x00"))
 	_, err := output(ctx, cmd)
 	return err

@@ -16,6 +16,7 @@ import (
 	"gate/domain/run"
 	"gate/domain/timeline"
 	"gate/tools/proof"
+	"gate/tools/proof/review"
 	"gate/tools/worktree"
 )
 
@@ -156,11 +157,10 @@ type execution struct {
 	questions *questions
 	port      string // for portVariable
 	// overspent is why the agent's last turn was cut short. It can have no other.
-	overspent error
-	sentBack  sentBack
-	// alteredTests are the doubts about what the author has done to the reviewer's tests.
-	alteredTests []string
-	failedSetup  *proof.Ended // the latest run of setup that failed
+	overspent   error
+	sentBack    sentBack
+	settled     review.Settled // the reviewer's tests, in the latest commit
+	failedSetup *proof.Ended   // the latest run of setup that failed
 	// failedBesideOther says that the latest command failed while another step's check ran.
 	failedBesideOther bool
 	committed         committed
@@ -223,7 +223,10 @@ func Run(ctx context.Context, spec Spec, machine Machine, coordinator Coordinato
 // checkAndRepair checks the work, and has the agent repair it for as long as it may.
 func (x *execution) checkAndRepair(ctx context.Context) (Outcome, error) {
 	for {
-		outcome, err := x.commitAndCheck(ctx)
+		outcome, err := x.commitAndCheck(ctx, nil)
+		if err == nil {
+			outcome, err = x.leaveOutTests(ctx, outcome)
+		}
 		if err != nil || !outcome.Problem.Exists() {
 			return outcome, err
 		}
@@ -246,9 +249,10 @@ func (x *execution) checkAndRepair(ctx context.Context) (Outcome, error) {
 }
 
 // commitAndCheck makes one commit of the work, on the plan's branch as it is now, and checks it.
-func (x *execution) commitAndCheck(ctx context.Context) (outcome Outcome, err error) {
+// The reviewer's tests in leftOut are not put back.
+func (x *execution) commitAndCheck(ctx context.Context, leftOut []string) (outcome Outcome, err error) {
 	if x.Task != Merge {
-		if err := x.settleFindings(ctx); err != nil {
+		if err := x.settleFindings(ctx, leftOut); err != nil {
 			return outcome, err
 		}
 		if outcome.Problem, err = x.commitWork(ctx); err != nil || outcome.Problem.Exists() {

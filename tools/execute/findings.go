@@ -20,7 +20,7 @@ func (x *execution) withFindings(problem prompt.Problem) (prompt.Problem, error)
 }
 
 // settleFindings takes the author's answers, and runs the reviewer's tests on the worktree as the author left it.
-func (x *execution) settleFindings(ctx context.Context) (err error) {
+func (x *execution) settleFindings(ctx context.Context, leftOut []string) (err error) {
 	x.Reviewing.Review = x.Reviewing.Review.Answered(x.Reviewing.Summary)
 	findings := x.Reviewing.Review.Findings
 	if !slices.ContainsFunc(findings, run.Finding.JoinsWork) {
@@ -30,6 +30,7 @@ func (x *execution) settleFindings(ctx context.Context) (err error) {
 		return err // there will be no commit
 	}
 	repair := review.Repair{Dir: x.tree.Dir, Since: x.uncommittedSince, Last: !x.mayAnswer(), Mask: x.Log.Mask}
+	repair.LeftOut = leftOut
 	repair.SetAside = func(ctx context.Context) error {
 		ref, err := x.tree.SetAsideExcept(ctx, x.tree.Foreign)
 		if err != nil {
@@ -37,7 +38,9 @@ func (x *execution) settleFindings(ctx context.Context) (err error) {
 		}
 		return x.notice(ctx, "The author's edits to a test of the reviewer's were undone. They are kept at %s.", ref)
 	}
-	x.Reviewing.Review.Findings, x.alteredTests, err = repair.Settle(ctx, findings)
+	if x.settled, err = repair.Settle(ctx, findings); err == nil {
+		x.Reviewing.Review.Findings = x.settled.Findings
+	}
 	return err
 }
 

@@ -41,7 +41,7 @@ func (x *execution) addProof(
 ) (_ Outcome, err error) {
 	w := passed{Outcome: outcome, Proof: judged.Proof, setup: setup, seen: judged.Seen}
 	p := &w.Proof
-	w.Doubts = slices.Concat(w.Doubts, p.Doubts, x.alteredTests)
+	w.Doubts = slices.Concat(w.Doubts, p.Doubts, x.settled.Doubts)
 	if len(p.Flaky) > 0 {
 		err := x.notice(ctx, "Flaky, having both passed and failed on the same files: %s.", text.List(p.Flaky, 10))
 		if err != nil {

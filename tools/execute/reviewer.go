@@ -32,7 +32,9 @@ type Reviewing struct {
 	Held bool
 	// ToCaller says that the work is a caller's, who is waiting to hear what is wrong with it.
 	ToCaller bool
-	Summary  string // the author's last words
+	// Refused says that an attempt has failed since the last review.
+	Refused bool
+	Summary string // the author's last words
 }
 
 // wantsReview reports whether a change is of the kind that is reviewed.

@@ -159,7 +159,7 @@ func (x *execution) revertTracked(ctx context.Context, before, after git.Changes
 	if len(changed) == 0 {
 		return nil
 	}
-	if err := x.tree.Revert(ctx, changed); err != nil {
+	if err := x.tree.Revert(ctx, "HEAD", changed); err != nil {
 		return err
 	}
 	return x.notice(ctx, "The setup command changed tracked files, which were restored.")

@@ -218,8 +218,7 @@ func TestTheAuthorsOwnTestsInTheReviewersFileAreNotLost(t *testing.T) {
 	t.Run("in a dispute", func(t *testing.T) {
 		r := newTill(t, "", []script.Turn{{Shell: careless}, {Shell: extend, Say: "F1 is wrong: no."}}, refund)
 		r.RunPlan(tillStep())
-		notices := strings.Fields(strings.Join(r.Is("A", timeline.Review).Notices, " "))
-		contains(t, r.Git("show", strings.TrimSuffix(notices[len(notices)-1], ".")+":"+refundPath), "is mine")
+		contains(t, r.Git("show", asideOf(r.Is("A", timeline.Review))+":"+refundPath), "is mine")
 	})
 }
 
@@ -277,6 +276,76 @@ func TestTheHumanSettlesADispute(t *testing.T) {
 	r.Approve("A")
 	r.Delivers(plan, run.DeliveryReady)
 	r.Adds(plan.Branch, "till.sh")
+}
+
+func TestADisputedTestThatWasMovedGoesToTheHuman(t *testing.T) {
+	const own = "echo 'is alone $(total 4) 4' >> tests/till_test.sh; "
+	for name, c := range map[string]struct {
+		move    string
+		prompts int
+	}{
+		"under its name": {"cat " + refundPath, 2},
+		"under another":  {"sed s/refund/other/ " + refundPath, 3},
+	} {
+		t.Run(name, func(t *testing.T) {
+			move := script.Turn{Shell: c.move + " >> tests/till_test.sh; rm " + refundPath, Say: "F1 is wrong: no refunds."}
+			r := newTill(t, "[limits]\nrepairs = 2", []script.Turn{{Shell: careless + own}, move, {}}, refund)
+			r.RunPlan(tillStep())
+			held := r.Is("A", timeline.Review)
+			if answer := requireStates(r, "confirmed")[0].Answer; answer != "no refunds." || r.Prompts("A") != c.prompts {
+				t.Errorf("after %d prompts the answer is %q", r.Prompts("A"), answer)
+			}
+			r.Holds(held.Commit+":tests/till_test.sh", "is adds $(total 1 2) 3\nis alone $(total 4) 4")
+			contains(t, r.Git("show", asideOf(held)+":tests/till_test.sh"), "total 5 -2")
+		})
+	}
+}
+
+// asideOf returns the ref that a run's last notice names.
+func asideOf(r run.Run) string {
+	words := strings.Fields(strings.Join(r.Notices, " "))
+	return strings.TrimSuffix(words[len(words)-1], ".")
+}
+
+func TestATestThatALinterRefusesIsLeftToTheHuman(t *testing.T) {
+	const (
+		linter    = "! grep -H FIXME tests/*"
+		twoTurns  = "[limits]\nrepairs = 1"
+		minorPath = "tests/minor_test.sh"
+	)
+	untidy := finds(withTest(refundPath, refundTest+"# FIXME\n"), withTest(minorPath, "is minor $(total 1 -1) 0\n"))
+	linted := gatetest.Step("A", "till.sh", "sh run_tests.sh && "+linter)
+	approve := func(r *jobstest.Rig, plan timeline.Request) {
+		r.TB.Helper()
+		contains(r.TB, fmt.Sprint(r.Is("A", timeline.Review).Review), refundPath+" passes", "left out")
+		requireStates(r, "fixed fixed")
+		r.Approve("A")
+		r.WorkAll()
+		r.Adds(plan.Branch, minorPath, "till.sh")
+	}
+	t.Run("as a hook", func(t *testing.T) {
+		r := newTill(t, twoTurns, shell(careless, mended), untidy, finds())
+		r.Check(os.MkdirAll(filepath.Join(r.Repo, ".git/hooks"), 0o700))
+		r.Check(os.WriteFile(filepath.Join(r.Repo, ".git/hooks/pre-commit"), []byte("#!/bin/sh\n"+linter+"\n"), 0o700))
+		approve(r, r.RunPlan(tillStep()))
+	})
+	t.Run("of a caller", func(t *testing.T) {
+		r := newTill(t, "", nil, untidy, finds())
+		plan := r.Accept(r.Propose(linted))
+		claim(r, "A")
+		for _, total := range []string{"${2#-}", "${2:-0}", "${2:-0}"} {
+			r.Worktree("A").Write(files{"till.sh": "total() { echo $(($1 + " + total + ")); }\n"})
+			r.Do("step_submit", args{"runId": r.Run("A").ID})
+			r.WorkAll()
+		}
+		approve(r, plan)
+	})
+	t.Run("but not work that fails without it", func(t *testing.T) {
+		r := newTill(t, twoTurns, shell(careless, mended+"echo '# FIXME' >> tests/till_test.sh"), untidy)
+		r.RunPlan(linted)
+		r.Failed("A", fault.CheckFailed)
+		contains(t, r.Worktree("A").Git("grep", "--untracked", "-l", "total"), refundPath, minorPath)
+	})
 }
 
 func TestFindingsGoBackTwiceAndOpinionsOnce(t *testing.T) {

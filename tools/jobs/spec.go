@@ -78,7 +78,9 @@ func (j *stepJob) reviewing() execute.Reviewing {
 	}
 	for _, attempt := range j.attempts {
 		if attempt.Proof.Reviewer != "" {
-			reviewing.Review = attempt.Proof.Review
+			reviewing.Review, reviewing.Refused = attempt.Proof.Review, false
+		} else if attempt.Phase == run.GaveUp {
+			reviewing.Refused = true
 		}
 		if attempt.Criteria != nil {
 			reviewing.Criteria = attempt.Criteria

@@ -66,11 +66,11 @@ type Repair struct {
 	SetAside func(context.Context) error
 	Last     bool                // the author gets no other turn
 	Mask     func(string) string // as the names of the findings' failures were
+	LeftOut  []string            // files that Gate has taken out, since the work did not pass with them
 }
 
 // Settle finds what has become of the findings' tests, and leaves in the worktree only those that pass.
-// It returns the findings as they then stand, and what a human must see of that.
-func (r Repair) Settle(ctx context.Context, findings []run.Finding) (_ []run.Finding, doubts []string, err error) {
+func (r Repair) Settle(ctx context.Context, findings []run.Finding) (settled Settled, err error) {
 	findings = slices.Clone(findings)
 	err = inRoot(r.Dir, func(root *os.Root) error {
 		s := settler{Repair: r, root: root}
@@ -89,18 +89,24 @@ func (r Repair) Settle(ctx context.Context, findings []run.Finding) (_ []run.Fin
 		for _, edit := range s.edits {
 			err = errors.Join(err, edit())
 		}
-		doubts = s.doubts
+		for _, f := range findings {
+			if f.JoinsWork() {
+				s.noteKept(f)
+			}
+		}
+		settled = Settled{findings, s.doubts, s.holders}
 		return err
 	})
-	return findings, doubts, err
+	return settled, err
 }
 
 type settler struct {
 	Repair
-	root   *os.Root
-	paths  []string // of all the tests that are being settled
-	edits  []func() error
-	doubts []string
+	root    *os.Root
+	paths   []string // of all the tests that are being settled
+	edits   []func() error
+	doubts  []string
+	holders []Holder
 	// undoesEdit says that one of edits is to a file that the author has changed.
 	undoesEdit bool
 
@@ -193,6 +199,7 @@ func (s *settler) settleOne(ctx context.Context, f *run.Finding) (err error) {
 	case len(seen.failures) > 0:
 		f.Remark = fmt.Sprintf("What fails in its test now is %s.", seen.failures[0].Name)
 	}
+	s.noteMove(*f, left)
 	// A file with tests of the author's own stays, unless it would fail the checks of work that goes to the human.
 	stays := extended && (asLeft.ending != failed || f.Answer == "" && !s.Last)
 	if left.exists && !stays && (left.same || seen.ending == failed) {
@@ -261,8 +268,12 @@ func (s *settler) keep(ctx context.Context, f *run.Finding, left version, replac
 		f.Remark = fmt.Sprintf("The author moved its test to %s, where it still fails without the fix.", f.KeptIn)
 	case catches:
 		f.KeptIn, f.Remark = holder.Path, "The author edited its test, which still fails without the fix."
+	case slices.Contains(s.LeftOut, f.Test.Path):
+		f.Remark = "Its test passes, and was left out, since a check or a hook refuses the work with it."
+		s.doubts = append(s.doubts, fmt.Sprintf("The reviewer's test %s passes, but a check or a hook refuses "+
+			"the work with it, so it was left out. It was to show this: %s", f.Test.Path, f))
 	case replaceable && (certain || !left.exists):
-		f.KeptIn, f.Remark = f.Test.Path, "The author had weakened or removed its test, which was put back."
+		f.KeptIn, f.Remark = f.Test.Path, "Its test had been weakened or removed, and was put back."
 		s.edit(left, func() error { return write(s.root, *f.Test) })
 	default:
 		f.Remark = "The author changed its test, which was not seen to fail without the fix any more."
