@@ -27,6 +27,15 @@ type Review struct {
 	Unread []string `json:"unread,omitempty"`
 	// Unreviewed says why nobody reviewed work that called for it, as in "no agent is installed".
 	Unreviewed string `json:"unreviewed,omitempty"`
+	// Progress is that of a review which was cut short, and from which the next goes on.
+	Progress Progress `json:"progress,omitzero"`
+}
+
+// Progress is how far a review in parts has got.
+type Progress struct {
+	Digest  string `json:"digest"`  // of what was asked and is to be read
+	Parts   int    `json:"parts"`   // that were read
+	Earlier int    `json:"earlier"` // of the findings, those that were there before it began
 }
 
 // Open returns the findings that hold the work back.

@@ -69,7 +69,7 @@ func (x *execution) review(ctx context.Context, w *passed) (err error) {
 	reviewer.Call = x.coordinator.Call
 	result, err := reviewer.Conduct(ctx, work, review.Request{
 		Repo: x.tree.Repo, Base: x.Target.Base, Commit: x.Commit,
-		Goal: x.Brief.Goal, Step: &x.Step, Proof: w.Proof, Criteria: w.criteria,
+		Goal: x.Brief.Goal, Step: &x.Step, Proof: w.Proof, Criteria: w.criteria, Judged: x.Reviewing.Criteria,
 		Answers: slices.Concat(x.Brief.Answers, x.questions.answered()),
 	})
 	if err != nil {

@@ -382,6 +382,26 @@ func TestAReviewerAtItsUsageLimitIsWaitedFor(t *testing.T) {
 	}
 }
 
+func TestAReviewInPartsGoesOnFromWhereItsLimitWasMet(t *testing.T) {
+	const functions = `for n in $(seq 16); do echo "def f$n(): pass"; done > many.py`
+	first := script.Turn{Say: `{"findings": [{"message": "It smells.", "blocking": true}],
+		"criteria": [{"number": 1, "met": true, "reason": "I tried it."}]}`}
+	r := newTill(t, noRepairs, shell(functions), first, usageLimit, finds())
+	asked := gatetest.Step("A", "many.py", "sh run_tests.sh")
+	asked.Criteria = []timeline.Criterion{{Text: "It is kind"}}
+	r.RunPlan(asked)
+	pass(r, time.Hour)
+	r.WorkAll()
+
+	held := r.Is("A", timeline.Review)
+	contains(t, r.Prompt(reviewerOfA, 2), "Yours is part 2")
+	gatetest.Lacks(t, r.Prompt(reviewerOfA, 2), "It smells.")
+	contains(t, fmt.Sprint(held.Review), "It smells.")
+	if r.Prompts(reviewerOfA) != 3 || held.Criteria[0].State != run.Met || held.Proof.Reviewed == "" || held.Proof.Unread != nil {
+		t.Errorf("after %d prompts: %+v, %+v", r.Prompts(reviewerOfA), held.Criteria, held.Proof.Review)
+	}
+}
+
 func TestAClaimedStepIsReviewedByTheProjectsAgent(t *testing.T) {
 	r := newTill(t, "", nil, usageLimit, refund, finds())
 	plan := r.Accept(r.Propose(tillStep()))

@@ -3,6 +3,7 @@ package review
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,6 +30,7 @@ type Request struct {
 	// Proof is the change's, with the review of its earlier commits.
 	Proof    run.Proof
 	Criteria []run.Criterion
+	Judged   []run.Criterion // as the last review left them
 }
 
 // A Reviewer is an agent, and what it is reached through.
@@ -68,8 +70,10 @@ func (r Reviewer) Conduct(ctx context.Context, work *proof.Rerun, request Reques
 	if common.Rules, err = rulesFor(ctx, request, layout.changed); err != nil {
 		return result, err
 	}
+	progress := result.resume(request, layout)
+	common.Proof.Findings = result.Findings[:progress.Earlier]
 	var claims []claim
-	read := 0
+	read := progress.Parts
 	for ; read < len(layout.parts); read++ {
 		b := common
 		b.Number, b.Part = read+1, r.withCallers(ctx, layout.parts[read])
@@ -90,10 +94,12 @@ func (r Reviewer) Conduct(ctx context.Context, work *proof.Rerun, request Reques
 			"the change has more code than %d sessions can read; divide it", maxParts)
 	}
 	if read == len(layout.parts) {
-		result.Findings = withdrawClaims(result.Findings)
+		result.Findings = withdrawClaims(result.Findings, progress.Earlier)
 	}
-	if result.Failure == nil {
+	if progress.Parts = read; result.Failure == nil {
 		result.Reviewed = request.Commit
+	} else if read > 0 {
+		result.Progress = progress
 	}
 	if result.Findings, err = withdrawMended(ctx, work, request.Commit, result.Findings); err != nil {
 		return result, err
@@ -108,6 +114,39 @@ func (r Reviewer) Conduct(ctx context.Context, work *proof.Rerun, request Reques
 		result.Findings = append(slices.Clip(result.Findings), finding)
 	}
 	return result, err
+}
+
+// resume takes over from a review of the same request and change that was cut short, and returns where to begin.
+func (r *Result) resume(request Request, l layout) run.Progress {
+	last, digest := r.Progress, digestOf(request, l)
+	r.Progress = run.Progress{}
+	unjudged := func(c run.Criterion) bool { // only the first part can judge it
+		return c.NeedsReviewer() && run.Find(request.Judged, c.Criterion).State == run.Unjudged
+	}
+	if last.Digest != digest || slices.ContainsFunc(r.Criteria, unjudged) {
+		return run.Progress{Digest: digest, Earlier: len(r.Findings)}
+	}
+	for i, c := range r.Criteria {
+		if judged := run.Find(request.Judged, c.Criterion); c.NeedsReviewer() {
+			r.Criteria[i].State, r.Criteria[i].Reason = judged.State, judged.Reason
+		}
+	}
+	return last
+}
+
+// digestOf leaves out the numbers of lines, which move when other work lands meanwhile.
+func digestOf(request Request, l layout) string {
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%q %d", request.Goal, len(request.Answers))
+	if step := request.Step; step != nil {
+		fmt.Fprintf(hash, "%q %q", step.Title, step.Description)
+	}
+	for i, p := range l.parts {
+		for _, s := range p {
+			fmt.Fprintf(hash, "%d %q %q", i, s.Path, s.change)
+		}
+	}
+	return fmt.Sprintf("%.8x", hash.Sum(nil))
 }
 
 // ask has one part read, in a tree and a session of its own.
@@ -142,9 +181,9 @@ func (r Reviewer) ask(ctx context.Context, work *proof.Rerun, b brief) (a answer
 
 // withdrawClaims settles the earlier findings that no test backs and that the author took up.
 // A reviewer who has read the repair was asked to repeat those that still hold.
-func withdrawClaims(findings []run.Finding) []run.Finding {
+func withdrawClaims(findings []run.Finding, earlier int) []run.Finding {
 	findings = slices.Clone(findings)
-	for i, f := range findings {
+	for i, f := range findings[:earlier] {
 		if isRepeatable(f) {
 			findings[i].Blocking, findings[i].Remark = false, "The work has been changed since, and was read again."
 		}

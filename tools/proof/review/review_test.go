@@ -82,6 +82,29 @@ func TestEveryChangedFunctionIsInSomePart(t *testing.T) {
 	}
 }
 
+func TestOnlyAReviewOfTheSameChangeIsResumed(t *testing.T) {
+	arranged := func(above, body string) layout {
+		const head = "import os\n\n\n\n\ndef f():\n"
+		file := proof.File{Path: "a.py", Old: above + head + "    pass\n", New: above + head + body}
+		l, _ := arrange(t.Context(), Request{}, []proof.File{file}, unmasked)
+		return l
+	}
+	last := run.Progress{Digest: digestOf(Request{}, arranged("", "    return 1\n")), Parts: 1}
+	for name, c := range map[string]struct {
+		goal, above, body string
+		want              int
+	}{
+		"its lines have moved": {"", "import sys\n", "    return 1\n", 1},
+		"it was repaired":      {"", "", "    return 2\n", 0},
+		"more is asked":        {"More", "", "    return 1\n", 0},
+	} {
+		result := Result{Review: run.Review{Progress: last}}
+		if got := result.resume(Request{Goal: c.goal}, arranged(c.above, c.body)); got.Parts != c.want {
+			t.Errorf("%s: %+v", name, got)
+		}
+	}
+}
+
 func TestARunnerThatNamesNoTestsIsStillRead(t *testing.T) {
 	counted := func(passed, failed int) verdict.Result {
 		report := testreport.Report{Seen: true, Unnamed: testreport.Counts{Passed: passed, Failed: failed}}
