@@ -1,6 +1,9 @@
 package proof_test
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -40,6 +43,35 @@ func TestCheckReviewsInAScratchTreeAndWritesTestsOnlyIfAsked(t *testing.T) {
 
 	_, stderr, _ = u.Try("check", "--write-tests", "--", allTests)
 	contains(t, stderr, "INVALID_ARGUMENT", "add --review")
+}
+
+func TestCheckShowsTheReviewerNoMoreThanAStepWould(t *testing.T) {
+	t.Parallel()
+	u := gatetest.NewUser(t, halves)
+	u.Commit(files{".gitignore": ".env\n*.pyc\nlocal/\nlinked\nnode_modules\n", "tracked.pem": "shown\n"})
+	u.UseScriptedAgent(fmt.Sprintf("[projects.%q]\ncopy = ['local/*.db']", u.Repo))
+	u.Write(files{
+		"half.sh": "echo $((($1 + 1) / 2))\n", ".env": "hush", "tracked.pem": "hush", "new/prod.pem": "hush",
+		"local/settings.py": "hush", "__pycache__/settings.pyc": "hush",
+		"local/seed.db": "shown", "local/venv/pyvenv.cfg": "shown", "node_modules/a/ca.pem": "shown", "new/notes.txt": "shown",
+	})
+	if err := os.Symlink(filepath.Join(u.Repo, "local"), filepath.Join(u.Repo, "linked")); err != nil {
+		t.Fatal(err)
+	}
+	seen := filepath.Join(u.Folder, "seen")
+	u.Script(script.Script{script.Reviewer(""): {{
+		Shell: fmt.Sprintf(`find -L . -name .git -prune -o -type f -exec grep -He hush -e shown {} + | sort > %q`, seen),
+		Say:   strings.Replace(halving, "test $(", "test ! -e .env || test $(", 1),
+	}}})
+
+	stdout, _, _ := u.Try("check", "--review", "--", allTests)
+	contains(t, stdout, "\nconfirmed: half.sh:1")
+	contains(t, u.Prompt(script.Reviewer(""), 0), "were left out")
+	const want = "./local/seed.db:shown ./local/venv/pyvenv.cfg:shown ./new/notes.txt:shown " +
+		"./node_modules/a/ca.pem:shown ./tracked.pem:shown"
+	if got, err := os.ReadFile(seen); err != nil || strings.Join(strings.Fields(string(got)), " ") != want {
+		t.Errorf("the reviewer saw %s: %v", got, err)
+	}
 }
 
 func TestTheReviewerIsShownAtAcceptanceAndWorksInTheSandbox(t *testing.T) {

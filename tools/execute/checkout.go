@@ -14,6 +14,7 @@ import (
 	"gate/store/git"
 	"gate/tools/proof"
 	"gate/tools/proof/review"
+	"gate/tools/worktree"
 )
 
 // A CheckoutReview asks for the user's own work to be reviewed, once it has been judged.
@@ -64,8 +65,14 @@ func (m Machine) ReviewCheckout(ctx context.Context, c CheckoutReview) (_ run.Re
 		},
 	})
 	reviewer.Call = c.Call
+	var copied []string
+	for _, pattern := range m.Settings.Copy {
+		names, _ := worktree.Matches(c.Change.Repo.Dir, pattern) // one that is no pattern shows nothing
+		copied = append(copied, names...)
+	}
 	result, err := reviewer.Conduct(ctx, work, review.Request{
-		Repo: c.Change.Repo, Base: c.Change.Base, Subdir: c.Change.Subdir, Goal: c.Goal, Proof: c.Judged.Proof,
+		Repo: c.Change.Repo, Base: c.Change.Base, Subdir: c.Change.Subdir, Copied: copied,
+		Goal: c.Goal, Proof: c.Judged.Proof,
 	})
 	if err == nil && result.Failure != nil {
 		result.Unreviewed = m.Log.MaskFault(result.Failure).Error()

@@ -69,6 +69,21 @@ func (j *judge) workingChanges(
 // another repository, a link to elsewhere, a file of secrets, or what is installed.
 // Taken from the base, it would make any change seem needed.
 func isEnvironment(top, name string, installed map[string]bool) bool {
+	if inInstalled(top, name, installed) {
+		return true
+	}
+	file := filepath.Join(top, name)
+	if isFolder(file) {
+		checkout, _ := locate(sandbox.Resolve(file), []string{top})
+		return strings.HasSuffix(name, "/") || checkout == "" || IsInstalled(top, name)
+	}
+	return isSecret(name)
+}
+
+func isSecret(name string) bool { return exclude.IsSecret(name) && !isCode(name) }
+
+// inInstalled reports whether a path lies in a folder that is installed. It notes each folder that it asks about.
+func inInstalled(top, name string, installed map[string]bool) bool {
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
 		if _, known := installed[dir]; !known {
 			installed[dir] = IsInstalled(top, dir)
@@ -77,12 +92,7 @@ func isEnvironment(top, name string, installed map[string]bool) bool {
 			return true
 		}
 	}
-	file := filepath.Join(top, name)
-	if isFolder(file) {
-		checkout, _ := locate(sandbox.Resolve(file), []string{top})
-		return strings.HasSuffix(name, "/") || checkout == "" || IsInstalled(top, name)
-	}
-	return exclude.IsSecret(name) && !isCode(name)
+	return false
 }
 
 func (j *judge) load(

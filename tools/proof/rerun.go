@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"slices"
 	"strings"
@@ -193,37 +192,4 @@ func (r *Rerun) check(gateID string) *check {
 		}
 	}
 	return nil
-}
-
-// A Workspace is a scratch tree of a change, for an agent.
-type Workspace struct {
-	Dir      string
-	Env      map[string]string // the variables whose paths must lead into it
-	Writable []string          // what a sandbox must open, beside Dir
-	Enter    func(*exec.Cmd)   // puts a process there, after any sandbox
-}
-
-// Workspace returns a fresh one, which lasts until the next run.
-func (r *Rerun) Workspace(ctx context.Context) (w Workspace, err error) {
-	if err := r.j.open(ctx); err != nil {
-		return w, err
-	}
-	space := r.j.space
-	// An agent may hand its work to a daemon, which sees no overlay. Only a step's worktree can be put right afterwards.
-	if r.j.Commit == "" {
-		if _, err := space.UseMirror(); err != nil {
-			return w, err
-		}
-	}
-	if err := space.Reset(nil); err != nil {
-		return w, err
-	}
-	w = Workspace{Dir: space.Relocate(r.j.Repo.Dir), Env: map[string]string{}, Writable: space.Writable()}
-	w.Enter = func(cmd *exec.Cmd) { space.Wrap(cmd) } // a process that cannot enter does not start
-	for _, entry := range os.Environ() {
-		if name, value, _ := strings.Cut(entry, "="); space.Relocate(value) != value {
-			w.Env[name] = space.Relocate(value)
-		}
-	}
-	return w, nil
 }

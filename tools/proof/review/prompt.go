@@ -35,6 +35,7 @@ type brief struct {
 
 	Number, Parts int
 	Part          part
+	Partial       bool // its folder lacks files that the checks have
 }
 
 //go:embed review.tmpl

@@ -22,6 +22,8 @@ type Request struct {
 	Repo         git.Repo
 	Base, Commit string // the latter is empty for the user's checkout
 	Subdir       string // in which the checks start
+	// Copied lists what the settings bring from the user's checkout into a worktree.
+	Copied []string
 
 	Goal string
 	Step *timeline.Node // nil without a plan
@@ -151,10 +153,11 @@ func digestOf(request Request, l layout) string {
 
 // ask has one part read, in a tree and a session of its own.
 func (r Reviewer) ask(ctx context.Context, work *proof.Rerun, b brief) (a answer, err error) {
-	workspace, err := work.Workspace(ctx)
+	workspace, err := work.Workspace(ctx, b.Copied)
 	if err != nil {
 		return a, err
 	}
+	b.Partial = workspace.Partial
 	if b.Parts > 1 {
 		r.Note("Starting %s to review part %d of %d.", r.Name, b.Number, b.Parts)
 	} else {
