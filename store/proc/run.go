@@ -36,6 +36,7 @@ type Exit struct {
 
 // Run runs cmd to its end, and ends whatever it has started. An error means that there is no result.
 func Run(ctx context.Context, cmd *exec.Cmd, limits Limits) (Exit, error) {
+	older, _ := process.Pids() // if they are not known, each is looked at
 	start := time.Now()
 	tree, err := Start(cmd)
 	if err != nil {
@@ -48,7 +49,7 @@ func Run(ctx context.Context, cmd *exec.Cmd, limits Limits) (Exit, error) {
 	var exit Exit
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
-		exit.Peak = tree.watchMemory(running, limits.Memory, stop)
+		exit.Peak = tree.watchMemory(running, older, limits.Memory, stop)
 		tree.Kill()
 	})
 	_ = cmd.Wait() // the exit code says it all
@@ -78,10 +79,14 @@ var machineLimit = sync.OnceValue(func() uint64 {
 
 // watchMemory returns the tree's peak once ctx has ended. A resource limit would not do: it is for
 // one process, macOS ignores it, and it counts the address space that Node and the JVM only reserve.
-func (t *Tree) watchMemory(ctx context.Context, limit uint64, stop context.CancelCauseFunc) (peak uint64) {
+func (t *Tree) watchMemory(ctx context.Context, older []int32, limit uint64, stop func(error)) (peak uint64) {
 	ticker := time.NewTicker(memoryInterval)
 	defer ticker.Stop()
-	members := map[int32]bool{int32(t.root.Pid): true}
+	members := map[int32]bool{}
+	for _, pid := range older {
+		members[pid] = false
+	}
+	members[int32(t.root.Pid)] = true
 	for look := 0; ; look++ {
 		select {
 		case <-ctx.Done():

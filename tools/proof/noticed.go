@@ -37,8 +37,11 @@ func wordsOf(name string) []string {
 
 // add takes a file of tests, or else one of code that holds some.
 func (t *changedTests) add(v mutation.Version, onlyTests bool) {
-	added, removed := mutation.ChangedParts(v)
-	if !onlyTests || isJavaScript(v.Path) || len(added)+len(removed) == 0 {
+	var added, removed []mutation.Part
+	if onlyTests && !isJavaScript(v.Path) {
+		added, removed = mutation.ChangedParts(v)
+	}
+	if len(added)+len(removed) == 0 {
 		whole := testPart{Part: mutation.Part{Digest: digest(v.New)}, path: v.Path, gone: true}
 		if words := wordsOf(path.Base(v.Path)); isJavaScript(v.Path) && graph.IsTest(v.Path) {
 			whole.word, whole.gone = words[0], v.New == ""

@@ -5,6 +5,7 @@ A server loads the tests once, and runs each request in a fork, in which the swi
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 import time
@@ -16,6 +17,11 @@ if TYPE_CHECKING:
 
 FOLDER = os.environ.pop("GATE_SERVE", "")  # so that what a test starts is no server
 ORDERS, ANSWERS = 3, 4
+
+# Loading makes little garbage, and the search for it would take a sixth of the time.
+USUAL_THRESHOLD, LOADING_THRESHOLD = gc.get_threshold()[0], 500_000
+if FOLDER:
+    gc.set_threshold(LOADING_THRESHOLD)
 
 
 def record(units: str) -> None:
@@ -56,7 +62,6 @@ def serve(
     tests: list[tuple[str, str, Any]], run: Callable[[list[tuple[str, Any]], bool], bool], loaded: bool = True, narrowed: bool = False
 ) -> None:
     """Takes each test with its name and file, and a function that runs some. It never returns."""
-    import gc
     import json
     import select
     import signal
@@ -74,6 +79,8 @@ def serve(
         named[f"{name} #{counts[name]}"] = file, test
     answer(tests=[{"name": name, "file": file} for name, (file, _) in named.items()], passed=loaded, narrowed=narrowed)
     gc.freeze()  # or each fork would copy every page that a collection looks at
+    if gc.get_threshold()[0] == LOADING_THRESHOLD:
+        gc.set_threshold(USUAL_THRESHOLD)
     for line in open(ORDERS, encoding="utf-8"):
         request = json.loads(line)
         ended, alive = os.pipe()
@@ -107,9 +114,20 @@ def serve_pytest(config: ModuleType) -> None:
 
     hook = pluggy.HookimplMarker("pytest")
 
+    def is_narrowed(made: Any) -> bool:
+        """Files that the command names are loaded in any case."""
+        named = (made.invocation_params.dir / argument.partition("::")[0] for argument in made.args)
+        return made.pluginmanager.hasplugin("gate-only") and not all(map(os.path.isfile, named))
+
     class Plugin:
         journal = Journal()
         failed = skipped = False
+
+        @hook(tryfirst=True)
+        def pytest_cmdline_parse(self, pluginmanager: Any, args: list[str]) -> None:
+            """Nobody reads why an assertion failed. For a whole suite, though, pytest may have its rewriting cached."""
+            if pluginmanager.hasplugin("gate-only") and __debug__:  # else only rewritten assertions run
+                args.insert(0, "--assert=plain")
 
         @hook(tryfirst=True)
         def pytest_load_initial_conftests(self, early_config: Any, args: list[str]) -> None:
@@ -140,7 +158,7 @@ def serve_pytest(config: ModuleType) -> None:
         def pytest_runtestloop(self, session: Any) -> None:
             if not session.config.option.collectonly:
                 tests = [(item.nodeid, str(item.location[0]), item) for item in session.items]
-                serve(tests, self.run, not session.testsfailed, session.config.pluginmanager.hasplugin("gate-only"))
+                serve(tests, self.run, not session.testsfailed, is_narrowed(session.config))
 
         def run(self, items: list[tuple[str, Any]], bail: bool) -> bool:
             passed = True
