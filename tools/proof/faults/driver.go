@@ -175,11 +175,12 @@ func (d *driver) try(ctx context.Context, g *group, trial mutation.Trial) (notic
 		d.note(Event{Fault: trial.Fault, Outcome: mutation.Unsure})
 		return false, nil
 	}
-	o := order{tests: tests, fault: trial.Fault, limit: g.limit(tests)}
+	o := g.trial(tests, trial.Fault)
 	r, err := g.run(ctx, o)
 	if err == nil && r.passed && (g.loaded[trial.Site] != nil || !r.active && len(tests) < len(g.passing)) {
 		// The site is reached as the code is loaded, or only after what other tests have done.
-		o.tests, o.atStart, o.limit = g.passing, g.loaded[trial.Site] != nil, g.limit(g.passing)
+		o = g.trial(g.passing, trial.Fault)
+		o.atStart = g.loaded[trial.Site] != nil
 		r, err = g.run(ctx, o)
 	}
 	if err == nil && !r.passed && !r.stopped && (g.flaky || d.Careful) { // it may have failed by chance
@@ -222,7 +223,7 @@ func (d *driver) believe(ctx context.Context, g *group, trial mutation.Trial, o 
 	case err != nil:
 		return false, err
 	case r.passed && failure.stopped && r.isClose(o): // the machine is slower now, or these tests are by themselves
-		g.overhead += max(r.took, r.busy)
+		g.overhead, g.busy = g.overhead+max(r.took, r.busy), g.busy+r.busy
 		return d.try(ctx, g, trial)
 	case r.passed:
 		d.note(event)
@@ -240,7 +241,8 @@ func (d *driver) believe(ctx context.Context, g *group, trial mutation.Trial, o 
 
 // confirm runs the tests that failed last with no fault. If they pass, the failures before count.
 func (d *driver) confirm(ctx context.Context, g *group) (result, error) {
-	r, err := g.run(ctx, order{tests: g.witness, limit: slowdown * (grace + g.limit(g.witness))})
+	limit := slowdown * (grace + g.trial(g.witness, 0).limit)
+	r, err := g.run(ctx, order{tests: g.witness, limit: limit, busy: limit})
 	if err != nil || !r.passed {
 		return r, err
 	}

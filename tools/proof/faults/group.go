@@ -25,6 +25,7 @@ type group struct {
 	isCommand bool
 	passing   []string      // nil if it names no test
 	overhead  time.Duration // beyond the tests' own times
+	busy      time.Duration // the CPU time of them all, if the runner tells it
 	// whole says that its tests pass only together, and useless that they do not pass here at all.
 	whole, useless bool
 	flaky          bool // a test has failed with no fault, and then passed
@@ -204,7 +205,7 @@ func (d *driver) survey(ctx context.Context, g *group) error {
 	if err != nil {
 		return err
 	}
-	g.journal, g.overhead = r.journal, r.took
+	g.journal, g.overhead, g.busy = r.journal, r.took, r.busy
 	for _, test := range r.tests {
 		if g.overhead -= r.journal.took[test]; !slices.Contains(r.failed, test) {
 			g.passing = append(g.passing, test)
@@ -313,12 +314,15 @@ const (
 	grace    = 500 * time.Millisecond
 )
 
-func (g *group) limit(tests []string) time.Duration {
+// trial returns the order to run some tests with a fault.
+func (g *group) trial(tests []string, fault int) order {
 	expected := g.overhead
 	for _, test := range tests {
 		expected += g.took[test]
 	}
-	return least + slowdown*expected
+	// On a busy machine those times are mostly waiting, all of which an endless loop would get to spend.
+	busy := min(expected, g.busy)
+	return order{tests: tests, fault: fault, limit: least + slowdown*expected, busy: least + slowdown*busy}
 }
 
 // isNew reports whether a test has the name of a new one.

@@ -20,8 +20,8 @@ type order struct {
 	fault int      // with one, the run ends at the first failure
 	// atStart has the fault on while the code is loaded.
 	atStart bool
-	// limit is of CPU time, where a runner can bound that. There is none if it is zero.
-	limit time.Duration
+	// limit bounds its time, and busy its CPU time where a runner can do that. There is no bound if they are zero.
+	limit, busy time.Duration
 }
 
 // wallLimit leaves room for a busy machine.
@@ -43,7 +43,7 @@ type result struct {
 }
 
 // isClose reports whether a run took so much of an order's limits that it may pass them by chance.
-func (r result) isClose(o order) bool { return 2*r.took > o.wallLimit() || 2*r.busy > o.limit }
+func (r result) isClose(o order) bool { return 2*r.took > o.wallLimit() || 2*r.busy > o.busy }
 
 // A runner runs the tests of a unit.
 type runner interface {

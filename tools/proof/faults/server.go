@@ -153,7 +153,7 @@ func (w *warm) run(ctx context.Context, o order) (r result, err error) {
 	}
 	// If it has died, no answer comes.
 	_ = json.NewEncoder(w.orders).Encode(request{
-		Tests: o.tests, Bail: o.fault != 0, Seconds: o.wallLimit().Seconds(), Busy: o.limit.Seconds(),
+		Tests: o.tests, Bail: o.fault != 0, Seconds: o.wallLimit().Seconds(), Busy: o.busy.Seconds(),
 	})
 	a, err := w.await(ctx, limit)
 	r.passed, r.stopped = a.Passed, a.Stopped
