@@ -153,19 +153,25 @@ func (s *seeding) measure(ctx context.Context) error {
 
 func (s *seeding) tryFaults(ctx context.Context, isolation sandbox.Policy) error {
 	var last build
-	// A fault may damage the tree. Then there is a new one, and each failure is checked from there on.
-	for careful, spoiled := false, true; spoiled; careful = true {
+	var earlier map[int]mutation.Outcome
+	// A tree that is full or damaged gives way to a new one. After damage, each failure is checked.
+	for careful, again := false, true; again; {
 		var err error
 		if last, err = s.build(ctx, recording); err != nil || !last.isUseful() {
 			return errors.Join(err, s.coverUnless(ctx, last.passed))
 		}
 		plan, known := s.plan(), len(s.noticedBy)
-		plan.Commands, plan.Careful = last.commands, careful
+		plan.Commands, plan.Careful, plan.Earlier = last.commands, careful, earlier
 		events, err := s.drive(ctx, plan, last, isolation)
 		if err != nil {
 			return err
 		}
-		spoiled = s.take(events) && (!careful || len(s.noticedBy) > known)
+		end := s.take(events)
+		again, careful = end.Spoiled && (!careful || len(s.noticedBy) > known), careful || end.Spoiled
+		if end.Full {
+			s.limit = "the tests write too much for the disk space that is free"
+			again, earlier = !maps.Equal(earlier, s.seen.Outcomes) && !s.isSettled(), maps.Clone(s.seen.Outcomes)
+		}
 	}
 	switch {
 	case s.isSettled():
@@ -226,8 +232,8 @@ func (s *seeding) plan() faults.Plan {
 	return plan
 }
 
-// take adds what the driver has seen, and reports whether it found the tree damaged.
-func (s *seeding) take(events []faults.Event) (spoiled bool) {
+// take adds what the driver has seen, and returns the last of it, which says why it stopped.
+func (s *seeding) take(events []faults.Event) (last faults.Event) {
 	for _, e := range events {
 		s.reach(e.Reached, e.ByNew)
 		if e.Outcome != "" {
@@ -237,9 +243,9 @@ func (s *seeding) take(events []faults.Event) (spoiled bool) {
 			s.noticedBy[e.Fault] = e.By
 		}
 		s.absent, s.late = append(s.absent, e.Absent...), s.late || e.Late
-		s.seen.Complete, spoiled = s.seen.Complete || e.Complete, spoiled || e.Spoiled
+		s.seen.Complete, last = s.seen.Complete || e.Complete, e
 	}
-	return spoiled
+	return last
 }
 
 func (s *seeding) reach(sites []int, byNew bool) {

@@ -20,6 +20,7 @@ type driver struct {
 	env     []string
 	events  *json.Encoder
 	servers []*warm
+	room    room
 	// unloaded start the runners of further groups that are far from the change.
 	unloaded []func() ([]*group, error)
 	// hurry ends the work early enough for Gate to run the absent tests elsewhere.
@@ -50,6 +51,9 @@ func drive(folder Folder) error {
 		if err := folder.makeSwitchPrivate(); err != nil {
 			return err
 		}
+		// The tree, this folder, and the two that the sandbox keeps in memory.
+		places := []string{".", string(folder), os.TempDir(), "/dev/shm"}
+		d.room = room{places: places, look: spaceOf, left: map[string]int64{}}
 	}
 	events, err := os.Create(folder.path(eventsFile))
 	if err != nil {
@@ -68,6 +72,8 @@ func drive(folder Folder) error {
 	switch {
 	case errors.Is(err, errSpoiled):
 		d.note(Event{Spoiled: true})
+	case errors.Is(err, errFull):
+		d.note(Event{Full: true})
 	case ctx.Err() != nil:
 		d.note(Event{Late: true})
 	default:
@@ -134,8 +140,11 @@ func (d *driver) isDone() bool {
 // tryAll tries each fault that is still open. If the groups are all that there are, one that none notices is missed.
 func (d *driver) tryAll(ctx context.Context, groups []*group, until time.Time, all bool) error {
 	for _, trial := range d.Trials {
-		if !all && time.Now().After(until) {
+		if d.room.full || !all && time.Now().After(until) {
 			break
+		}
+		if earlier := d.Earlier[trial.Fault]; earlier != "" && (earlier != mutation.Open || !all) {
+			continue
 		}
 		noticed := d.outcomes[trial.Fault] == mutation.Noticed
 		for _, g := range groups {
@@ -143,7 +152,10 @@ func (d *driver) tryAll(ctx context.Context, groups []*group, until time.Time, a
 				continue
 			}
 			var err error
-			if noticed, err = d.try(ctx, g, trial); err != nil {
+			if noticed, err = d.try(ctx, g, trial); errors.Is(err, errFull) {
+				d.note(Event{Fault: trial.Fault, Outcome: mutation.Unsure})
+			}
+			if err != nil {
 				return err
 			}
 			g.tried[trial.Fault] = true
@@ -162,6 +174,9 @@ func (d *driver) tryAll(ctx context.Context, groups []*group, until time.Time, a
 			return errSpoiled
 		}
 	}
+	if d.room.full {
+		return errFull
+	}
 	return nil
 }
 
@@ -176,15 +191,16 @@ func (d *driver) try(ctx context.Context, g *group, trial mutation.Trial) (notic
 		return false, nil
 	}
 	o := g.trial(tests, trial.Fault)
-	r, err := g.run(ctx, o)
+	r, err := d.room.run(ctx, g, o)
 	if err == nil && r.passed && (g.loaded[trial.Site] != nil || !r.active && len(tests) < len(g.passing)) {
 		// The site is reached as the code is loaded, or only after what other tests have done.
 		o = g.trial(g.passing, trial.Fault)
 		o.atStart = g.loaded[trial.Site] != nil
-		r, err = g.run(ctx, o)
+		r, err = d.room.run(ctx, g, o)
 	}
-	if err == nil && !r.passed && !r.stopped && (g.flaky || d.Careful) { // it may have failed by chance
-		r, err = g.run(ctx, o)
+	// It may have failed by chance, or been stopped for what another program wrote.
+	if err == nil && !r.passed && !r.stopped && (g.flaky || d.Careful || r.outgrew > 0) {
+		r, err = d.room.run(ctx, g, o)
 	}
 	switch {
 	case err != nil:
@@ -214,7 +230,7 @@ func (d *driver) believe(ctx context.Context, g *group, trial mutation.Trial, o 
 	}
 	earlier, trusted := g.witness, g.trusted[strings.Join(witness, "\n")]
 	g.witness, g.sinceControl = witness, g.sinceControl+failure.took
-	if trusted && !failure.stopped && !d.Careful && g.sinceControl < controlShare*g.control {
+	if trusted && !failure.stopped && failure.outgrew == 0 && !d.Careful && g.sinceControl < controlShare*g.control {
 		g.unconfirmed = append(g.unconfirmed, event)
 		return true, nil
 	}
@@ -224,6 +240,8 @@ func (d *driver) believe(ctx context.Context, g *group, trial mutation.Trial, o 
 		return false, err
 	case r.passed && failure.stopped && r.isClose(o): // the machine is slower now, or these tests are by themselves
 		g.overhead, g.busy = g.overhead+max(r.took, r.busy), g.busy+r.busy
+		return d.try(ctx, g, trial)
+	case r.passed && failure.outgrew > 0 && failure.outgrew < 2*d.room.usual: // they write about as much without it
 		return d.try(ctx, g, trial)
 	case r.passed:
 		d.note(event)
@@ -242,7 +260,7 @@ func (d *driver) believe(ctx context.Context, g *group, trial mutation.Trial, o 
 // confirm runs the tests that failed last with no fault. If they pass, the failures before count.
 func (d *driver) confirm(ctx context.Context, g *group) (result, error) {
 	limit := slowdown * (grace + g.trial(g.witness, 0).limit)
-	r, err := g.run(ctx, order{tests: g.witness, limit: limit, busy: limit})
+	r, err := d.room.run(ctx, g, order{tests: g.witness, limit: limit, busy: limit})
 	if err != nil || !r.passed {
 		return r, err
 	}

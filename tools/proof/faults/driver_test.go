@@ -26,6 +26,18 @@ func (b *blind) run(_ context.Context, o order) (result, error) {
 	return r, nil
 }
 
+// driverOf returns one that is to try some faults at site 1.
+func driverOf(faults ...int) *driver {
+	d := &driver{
+		events: json.NewEncoder(io.Discard), hurry: func() {},
+		newTests: map[string]bool{}, reached: map[int]bool{}, outcomes: map[int]mutation.Outcome{},
+	}
+	for _, fault := range faults {
+		d.Trials = append(d.Trials, mutation.Trial{Fault: fault, Site: 1})
+	}
+	return d
+}
+
 func TestAFailureByChanceNeitherExcusesNorNoticesAFault(t *testing.T) {
 	for name, c := range map[string]struct {
 		failures []int
@@ -35,10 +47,7 @@ func TestAFailureByChanceNeitherExcusesNorNoticesAFault(t *testing.T) {
 		"and then with a fault":  {[]int{1, 4}, mutation.Missed},
 		"each time, as for need": {[]int{1, 2}, mutation.Unsure},
 	} {
-		d := &driver{
-			Plan: Plan{Trials: []mutation.Trial{{Fault: 1, Site: 1}}}, events: json.NewEncoder(io.Discard), hurry: func() {},
-			newTests: map[string]bool{}, reached: map[int]bool{}, outcomes: map[int]mutation.Outcome{},
-		}
+		d := driverOf(1)
 		groups := []*group{newGroup(&blind{failures: c.failures}, unit{})}
 		if err := d.surveyAll(t.Context(), groups); err != nil {
 			t.Fatal(err)

@@ -124,6 +124,8 @@ type Plan struct {
 	Commands []Command
 	Sites    []int // of which it is not yet known whether a test reaches them
 	Trials   []mutation.Trial
+	// Earlier has what came of faults in trees that got full.
+	Earlier map[int]mutation.Outcome
 	// Files are the absolute paths of the changed ones, and Tests the names of those that may need the change, or ""
 	// if any may. They are run first.
 	Files, Tests []string
@@ -170,6 +172,8 @@ type Event struct {
 	Complete bool `json:",omitempty"`
 	// Spoiled says that tests which passed no longer do: a fault has damaged the tree.
 	Spoiled bool `json:",omitempty"`
+	// Full says that the tests have written too much for more of them to run in this tree.
+	Full bool `json:",omitempty"`
 	// Late says that the time has run out.
 	Late bool `json:",omitempty"`
 }

@@ -230,7 +230,7 @@ func (d *driver) survey(ctx context.Context, g *group) error {
 // fault that it reaches.
 func (d *driver) runSteadily(ctx context.Context, g *group) (result, error) {
 	all := order{tests: g.tests}
-	first, err := g.run(ctx, all)
+	first, err := d.room.run(ctx, g, all)
 	if err != nil || first.passed {
 		return first, err
 	}
@@ -243,13 +243,13 @@ func (d *driver) runSteadily(ctx context.Context, g *group) (result, error) {
 			return first, nil
 		}
 	}
-	again, err := g.run(ctx, suspects)
+	again, err := d.room.run(ctx, g, suspects)
 	if g.flaky = again.passed; err != nil || !g.flaky {
 		return first, err
 	} else if len(first.failed) == 0 {
 		return again, nil
 	}
-	return g.run(ctx, all)
+	return d.room.run(ctx, g, all)
 }
 
 // absent lists the tests that have failed or skipped here, although they pass as written.

@@ -36,8 +36,9 @@ func (o order) wallLimit() time.Duration {
 type result struct {
 	*journal
 	passed  bool
-	crashed bool // it has not run all its tests
-	stopped bool // at the limit of time
+	crashed bool  // it has not run all its tests
+	stopped bool  // at the limit of time
+	outgrew int64 // the bytes that it was allowed to write, if it was stopped for more
 	took    time.Duration
 	busy    time.Duration // its CPU time, where that is what was bounded
 }

@@ -67,7 +67,7 @@ func (w *warm) start(ctx context.Context, fault int, limit time.Duration) (answe
 	}
 	cmd := w.command(w.Argv, serveVariable+"="+string(w.folder), OnlyVariable+"="+strings.Join(w.modules, " "))
 	cmd.ExtraFiles = []*os.File{theirOrders, theirAnswers}
-	running, cancel := context.WithCancel(ctx)
+	running, cancel := context.WithCancel(context.WithoutCancel(ctx)) // it outlasts the order that has started it
 	read, ended := make(chan answer), make(chan struct{})
 	var last answer
 	go func() {
@@ -102,7 +102,7 @@ func (w *warm) start(ctx context.Context, fault int, limit time.Duration) (answe
 	return first, err
 }
 
-// await returns the next answer. If none comes in time, the process is ended.
+// await returns the next answer. If none comes in time, or before ctx ends, the process is ended.
 func (w *warm) await(ctx context.Context, limit time.Duration) (answer, error) {
 	var late <-chan time.Time
 	if limit > 0 {
@@ -117,6 +117,9 @@ func (w *warm) await(ctx context.Context, limit time.Duration) (answer, error) {
 	case <-late:
 		w.close()
 		return answer{Stopped: true}, context.Cause(ctx)
+	case <-ctx.Done():
+		w.close()
+		return answer{}, context.Cause(ctx)
 	}
 }
 
