@@ -64,6 +64,9 @@ func (f *File) Instrument(folder string) string {
 	if before, after, inPrelude := strings.Cut(prelude, "{runtime}"); inPrelude {
 		prelude, epilogue = before+strconv.Quote(epilogue)+after, ""
 	}
+	if f.notesLoading {
+		epilogue += "\n" + w.call(1, 0, 0) + ";\n"
+	}
 	w.copyTo(o.prelude)
 	w.WriteString(prelude)
 	sites := slices.Clone(f.Sites)
@@ -98,6 +101,12 @@ func (w *writer) sites(sites []*Site, end int) []*Site {
 	return sites
 }
 
+// call returns the code that asks the file's switch.
+func (w *writer) call(site, fault, depth int) string {
+	return strings.NewReplacer("{name}", w.name, "{site}", fmt.Sprint(site), "{fault}", fmt.Sprint(fault),
+		"{up}", strings.Repeat("super::", depth)).Replace(w.outline.switches.call)
+}
+
 // site writes the switch of one fault, around those of the later ones and the code.
 func (w *writer) site(site *Site, faults []*Fault, level int, code func()) {
 	s, fault, reached := w.outline.switches, &Fault{}, site.ID
@@ -114,8 +123,7 @@ func (w *writer) site(site *Site, faults []*Fault, level int, code func()) {
 	if level > 0 {
 		reached = 0 // the first switch has said so
 	}
-	call := strings.NewReplacer("{name}", w.name, "{site}", fmt.Sprint(reached), "{fault}", fmt.Sprint(fault.ID),
-		"{up}", strings.Repeat("super::", site.depth)).Replace(s.call)
+	call := w.call(reached, fault.ID, site.depth)
 	ahead := strings.TrimPrefix(w.outline.source[:site.start], "\ufeff")
 	indent := ahead[strings.LastIndexByte(ahead, '\n')+1:] + strings.Repeat(" ", level)
 	write := func(part string) {

@@ -33,6 +33,8 @@ type File struct {
 
 	outline *outline
 	build   build
+	// notesLoading has it report site 1 once it is loaded, in a language that runs a file from top to bottom.
+	notesLoading bool
 	// As it was last written, and where its faults are in that.
 	instrumented string
 	placed       []placement
@@ -142,6 +144,27 @@ func Find(versions []Version) *Change {
 			}
 		}
 		if len(file.Sites) > 0 {
+			change.Files = append(change.Files, file)
+		}
+	}
+	return change
+}
+
+// Probes returns a change with no faults, which reaches some site whenever any code of some files runs.
+func Probes(versions []Version) *Change {
+	change := &Change{}
+	for _, v := range versions {
+		o := read(v.Path, v.New)
+		if o.switches == nil || exclude.IsForeign(v.Path, v.New) {
+			continue
+		}
+		file := &File{Path: v.Path, outline: o, build: withoutFaults, notesLoading: o.switches.untyped}
+		for _, s := range o.statements {
+			if s.form != noForm && !s.isEntry {
+				file.Sites = append(file.Sites, &Site{ID: 1, statement: s})
+			}
+		}
+		if len(file.Sites) > 0 || file.notesLoading {
 			change.Files = append(change.Files, file)
 		}
 	}

@@ -129,11 +129,13 @@ func TestInstrumentedCodeParses(t *testing.T) {
 			if len(change.Trials()) == 0 {
 				t.Fatalf("%s has no fault", path)
 			}
-			instrumented := change.Files[0].Instrument("/my folder")
-			_, grammar := grammars.For(path)
-			_, broken, err := grammar.Parse([]byte(instrumented))
-			if broken || err != nil || !strings.Contains(instrumented, "/my folder") || strings.LastIndex(instrumented, "\ufeff") > 0 {
-				t.Errorf("%s (%v):\n%s", path, err, instrumented)
+			for _, file := range []*File{change.Files[0], Probes([]Version{{Path: path, New: code}}).Files[0]} {
+				instrumented := file.Instrument("/my folder")
+				_, grammar := grammars.For(path)
+				_, broken, err := grammar.Parse([]byte(instrumented))
+				if broken || err != nil || !strings.Contains(instrumented, "/my folder") || strings.LastIndex(instrumented, "\ufeff") > 0 {
+					t.Errorf("%s (%v):\n%s", path, err, instrumented)
+				}
 			}
 		}
 	}

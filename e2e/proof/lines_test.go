@@ -224,6 +224,39 @@ func TestTestsThatLookAtNothingProveNothing(t *testing.T) {
 	}
 }
 
+// The script stands for one that starts a container: it runs a copy of the code, in which Gate's folder is absent.
+func TestSilenceIsNotTakenForLinesThatNoTestRuns(t *testing.T) {
+	const (
+		cleared   = `env -i PATH="$PATH" python3 -B test_tax.py`
+		container = `mkdir -p box && for f in *.py; do sed 's/gate-scratch-/absent-/g' $f >box/$f; done && cd box && ` + cleared
+		looks     = "cart.tax(100) == 120"
+	)
+	for name, c := range map[string]struct {
+		script, assertion, state string
+		want                     run.Level
+	}{
+		"out of sight":                {container, looks, "not_tried", run.Proven},
+		"with a cleared environment":  {cleared, looks, "tested", run.Proven},
+		"in sight, and runs no lines": {cleared, "callable(cart.tax)", "not_run", run.Unproven},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newShopper(t)
+			u.Commit(files{"run-tests": c.script + "\n", ".gitignore": "box/\n"})
+			work := files{
+				"cart.py":     pyCode + "\n\ndef tax(n):\n    return n + 20  # " + c.state + "\n",
+				"test_tax.py": "import cart\n\nassert " + c.assertion + "\n",
+			}
+			u.Write(work)
+			result, _ := judge(u, "sh run-tests", expectChange...)
+			hasMarkedStates(t, work, result.Proof)
+			p := result.Proof
+			if p.Level != c.want || strings.Contains(p.Lines.Limit, "out of Gate's sight") != (c.state == "not_tried") {
+				t.Errorf("%+v", p)
+			}
+		})
+	}
+}
+
 func TestACopyThatACheckInstallsRunsAsThePlainCode(t *testing.T) {
 	u := newShopper(t)
 	u.Write(files{"cart.py": pyFixed, "test_cart.py": pyBoth})

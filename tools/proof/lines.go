@@ -75,6 +75,7 @@ type seeding struct {
 	// absent are the tests that ran as written, and fail or skip in isolation.
 	absent    []faults.Test
 	witnesses map[string]witness // from the cache, by the keys of their faults
+	recorded  bool               // a runner was
 	late      bool               // the driver was stopped
 	limit     string             // why not all was tried
 }
@@ -131,7 +132,7 @@ func (s *seeding) sortFiles() {
 }
 
 // measure tries the faults if they can be isolated, and in any case finds which sites the tests reach.
-func (s *seeding) measure(ctx context.Context) error {
+func (s *seeding) measure(ctx context.Context) (err error) {
 	if slices.ContainsFunc(s.checks, func(c *check) bool { return c.usesDaemon() }) {
 		s.limit = "the tests run in a container or a build server, which Gate cannot look into"
 		return nil
@@ -140,12 +141,16 @@ func (s *seeding) measure(ctx context.Context) error {
 		return nil
 	}
 	isolation, lack := sandbox.Isolation(ctx)
-	if !isolation.Holds() {
+	if isolation.Holds() {
+		err = s.tryFaults(ctx, isolation)
+	} else {
 		s.limit = "faults cannot be run safely here, since " + lack
-		return s.cover(ctx)
+		err = s.cover(ctx)
 	}
-	err := s.tryFaults(ctx, isolation)
-	if s.late || !time.Now().Before(s.deadline) {
+	if err == nil {
+		err = s.weighSilence(ctx)
+	}
+	if isolation.Holds() && (s.late || !time.Now().Before(s.deadline)) {
 		s.limit = fmt.Sprintf("%s (%.0f)", run.OutOfTime, s.FaultTime.Seconds())
 	}
 	return err
@@ -190,7 +195,7 @@ func (s *seeding) tryFaults(ctx context.Context, isolation sandbox.Policy) error
 	return err
 }
 
-// coverUnless takes a build that started no runner and reached no site. If it passed, no test runs the change.
+// coverUnless takes a build that started no runner and reached no site. If it passed, there is no more to see.
 func (s *seeding) coverUnless(ctx context.Context, passed bool) error {
 	if s.seen.Complete = passed; passed {
 		return nil

@@ -111,6 +111,7 @@ func (s *seeding) buildOnce(ctx context.Context, m mode, allErrors bool) (b buil
 		}
 	}
 	b.recorded = s.folder.HasUnits()
+	s.recorded = s.recorded || b.recorded
 	return b, nil
 }
 
