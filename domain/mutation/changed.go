@@ -17,13 +17,14 @@ type pair struct {
 // newStatements returns those of each pair's new version that the old code did not have.
 //
 // Two statements that moved together, within a file or to another, are not new. One that moved alone is:
-// it now runs at another time, and may be a mere `return nil`.
+// it now runs at another time, and may be a mere `return nil`. So is one that stays in its function, but has
+// other branches or loops around it.
 //
 // Removes says that somewhere statements were taken out, or a function's head edited, with none in their place.
 func newStatements(pairs []pair) (fresh []map[*statement]bool, removes bool) {
 	wereRenamed, areRenamed := renames(pairs)
 	type neighbours [2]string
-	removed := map[neighbours]bool{}
+	removed := map[neighbours][][2]place{}
 	keys, edits := make([][]key, len(pairs)), make([][]text.Edit, len(pairs))
 	for i, p := range pairs {
 		old := p.old.keys(p.new, wereRenamed)
@@ -32,8 +33,10 @@ func newStatements(pairs []pair) (fresh []map[*statement]bool, removes bool) {
 		for _, edit := range edits[i] {
 			// A diff may have matched one of the two with a like statement elsewhere.
 			for at := max(edit.Start, 1); at <= min(edit.End, len(old)-1) && edit.Start < edit.End; at++ {
-				removed[neighbours{old[at-1].exact, old[at].exact}] = true
-				removed[neighbours{old[at-1].loose, old[at].loose}] = true
+				first, second := old[at-1], old[at]
+				for _, both := range []neighbours{{first.exact, second.exact}, {first.loose, second.loose}} {
+					removed[both] = append(removed[both], [2]place{first.place, second.place})
+				}
 			}
 		}
 	}
@@ -45,7 +48,9 @@ func newStatements(pairs []pair) (fresh []map[*statement]bool, removes bool) {
 				return false
 			}
 			first, second := keys[i][at-1], keys[i][at]
-			return removed[neighbours{first.exact, second.exact}] || removed[neighbours{first.loose, second.loose}]
+			runAlike := func(were [2]place) bool { return first.runsAs(were[0]) && second.runsAs(were[1]) }
+			return slices.ContainsFunc(removed[neighbours{first.exact, second.exact}], runAlike) ||
+				slices.ContainsFunc(removed[neighbours{first.loose, second.loose}], runAlike)
 		}
 		for _, edit := range edits[i] {
 			replaced := false
@@ -88,9 +93,22 @@ func (n names) replacedIn(other names) names {
 
 // A key is what is the same of a statement however it is laid out.
 type key struct {
+	place
+	exact string
+	loose string // without the names that may have been renamed
+}
+
+// A place is where in its function a statement lies.
+type place struct {
 	function string
-	exact    string
-	loose    string // without the names that may have been renamed
+	renamed  bool // the function may have been
+	nesting  string
+}
+
+// runsAs reports whether a move from another place leaves it to the same conditions whether a statement runs.
+// In another function those may be around its call.
+func (p place) runsAs(old place) bool {
+	return p.nesting == old.nesting || p.function != old.function && (!p.renamed || !old.renamed)
 }
 
 // keys takes the names that were renamed in the whole change, and adds those that were within a function.
@@ -111,7 +129,7 @@ func (o *outline) keys(other *outline, renamed names) []key {
 				exact, loose = append(exact, token), append(loose, token)
 			}
 		}
-		keys[i] = key{function, strings.Join(exact, " "), strings.Join(loose, " ")}
+		keys[i] = key{place{function, renamed[function], s.nesting}, strings.Join(exact, " "), strings.Join(loose, " ")}
 	}
 	return keys
 }
@@ -128,6 +146,7 @@ func toCompare(keys, others []key) []string {
 		if compared[i] = k.loose; has[[2]string{k.function, k.exact}] {
 			compared[i] = k.exact
 		}
+		compared[i] += "\n" + k.nesting
 	}
 	return compared
 }

@@ -55,19 +55,18 @@ func (r reader) faultsOf(s *statement, rule rule, in scope) (faults []*Fault) {
 		change := quoted(code) + " → " + cmp.Or(rule.shown, quoted(rule.undo))
 		faults = append(faults, &Fault{text: rule.undo, change: change, emptiesName: rule.emptiesName})
 	}
-	for _, slip := range r.slips(rule.carrier, in) {
+	slipping, start := rule.carrier, s.start
+	if s.form == asBinding {
+		slipping, start = rule.values, rule.values.Start()
+	}
+	for _, slip := range r.slips(slipping, in) {
 		word, _, _ := strings.Cut(slip.token.Kind(), " ")
 		if rule.undo == byNegating && slip.within == whole && (inverting.has(word) || booleanKinds.has(word)) {
 			continue
 		}
 		from, to := slip.token.Start(), slip.token.End()
-		wrong := r.source[s.start:from] + slip.with + r.source[to:s.end]
+		wrong := rule.assigns + r.source[start:from] + slip.with + r.source[to:s.end]
 		faults = append(faults, &Fault{line: int(slip.token.Line()), text: wrong, change: r.show(slip)})
-	}
-	for _, fault := range faults {
-		if s.form == asBinding {
-			fault.text = strings.Replace(fault.text, ":=", "=", 1)
-		}
 	}
 	return faults
 }

@@ -145,12 +145,9 @@ func goRule(n node, in scope) rule {
 	case "return_statement":
 		return goReturn(n, in.function)
 	case "short_var_declaration":
-		// A binding's fault runs after the code, and so repeats its calls. That of a condition runs in its place.
-		value := bare(n.Field("right").First())
-		if kinds("== != < <= > >= && || !").has(value.Field("operator").Kind()) && !n.Field("right").Has(",") {
-			return rule{form: asValue, carrier: value, undo: byNegating}
-		}
-		return rule{form: asBinding}
+		return goBinding(n.Field("left").Text(), n.Field("right"))
+	case "var_declaration":
+		return goVar(n)
 	case "expression_statement":
 		if n.First().Field("function").Text() == "panic" { // which may be what ends the function
 			return rule{form: asProbe}
@@ -161,6 +158,34 @@ func goRule(n node, in scope) rule {
 		return rule{form: asStatement, undo: byRemoving}
 	case "for_statement", "expression_switch_statement", "type_switch_statement", "select_statement", "defer_statement":
 		return rule{form: asProbe}
+	}
+	return rule{}
+}
+
+// goBinding has a fault run after the code, and so repeat its calls. That of a condition runs in its place.
+func goBinding(names string, values node) rule {
+	value := bare(values.First())
+	if kinds("== != < <= > >= && || !").has(value.Field("operator").Kind()) && !values.Has(",") {
+		return rule{form: asValue, carrier: value, undo: byNegating}
+	}
+	return rule{form: asBinding, assigns: names + " = ", values: values}
+}
+
+// goVar counts a declaration that gives a value. One of several in parentheses only has to run.
+func goVar(n node) rule {
+	if spec := n.Child("var_spec"); spec.Field("value").Exists() {
+		var names []string
+		for name := range spec.Children() {
+			if name.FieldName() == "name" {
+				names = append(names, name.Text())
+			}
+		}
+		return goBinding(strings.Join(names, ", "), spec.Field("value"))
+	}
+	for spec := range n.Child("var_spec_list").Children() {
+		if spec.Field("value").Exists() {
+			return rule{form: asProbe}
+		}
 	}
 	return rule{}
 }

@@ -107,6 +107,7 @@ type statement struct {
 	function *Part    // nil at the top of the file
 	tokens   []string // its own, without those of nested statements
 	lines    []int    // that have one of those, other than punctuation
+	nesting  string   // the branches and loops around it, as in " loop else"
 
 	form       form // none for what only helps to line up two versions
 	start, end int  // of its carrier: the part of which each fault has a copy

@@ -36,6 +36,8 @@ func TestTheFaultsOfAStatement(t *testing.T) {
 		{"a.py", "def f(a):\n    match a:\n        case [b] if b: pass\n        case _: pass\n", "3: `b` negated"},
 		{"a.py", "def f(a):\n    with (g(a, True) as b): pass\n", "2: `(a, True)` → `(a, False)`"},
 		{"a.go", "package a\n\nfunc f() {\n\tb := next() == c\n}\n", "4: `next() == c` negated"},
+		{"a.go", "package a\n\nvar z = g()\n\nfunc f() {\n\tvar a = g()\n\tvar b, c [2]T = g(d - e)\n\tvar h int\n\tvar (\n\t\ti = g()\n\t)\n\tvar j = !k\n}\n",
+			"6; 7: `d - e` → `d + e`; 9; 12: `!k` negated"},
 		{"a.rs", "fn f(a: A) {\n    let b = a.any(|c| c > d);\n}\n", "2; 2: `c > d` → `Default::default()`; 2: `c > d` → `c >= d`"},
 		{"a.rs", "fn f(a: A) {\n    match a {\n        b if b.ok() => {}\n        _ => {}\n    }\n}\n", "2; 3: `b.ok()` negated"},
 		{"a.rs", "fn f(a: u8) -> Result<u8, ()> {\n    Ok(a - b)\n}\n", "2: `a - b` → `a + b`"},
@@ -80,6 +82,52 @@ func TestWhatIsNotNew(t *testing.T) {
 	}
 }
 
+// Each text is a file's two versions: a line that begins with - is only in the old, and one with + only in the new.
+// Those that end in a comment are new statements.
+func TestAStatementIsNewIfItsNestingIs(t *testing.T) {
+	for name, both := range map[string]string{
+		"into a loop.py":    "def f(a):\n for b in a:\n  g(b)\n- h()\n- i()\n+  h() #\n+  i() #\n j()",
+		"out of an if.py":   "def f(a):\n if a:\n  g()\n-  h()\n+ h() #\n j()",
+		"into an else.py":   "def f(a):\n if a:\n  g()\n-  h()\n else:\n+  h() #\n  j()",
+		"out of except.py":  "def f(a):\n try:\n  g()\n except E:\n  h()\n-  raise\n+ raise #",
+		"and renamed.py":    "-def f(a):\n+def e(a):\n if a:\n  g()\n-  h()\n+ h() #",
+		"hoisted.py":        "def f(a):\n+ g() #\n+ h() #\n k()\n l()\n while a:\n  i()\n-  g()\n-  h()",
+		"a new guard.py":    "def f(a):\n+ if a: #\n+  return g() #\n return g()",
+		"another test.py":   "def f(a):\n- if a:\n+ if not a: #\n  g()\n- if b:\n+ elif b: #\n  h()",
+		"into a try.py":     "def f(a):\n- g()\n- h()\n+ try:\n+  g()\n+  h()\n+ finally:\n+  i() #",
+		"extracted.py":      "def f(a):\n for b in a:\n+  e(b) #\n+def e(b):\n-  g(b)\n-  h(b)\n+ g(b)\n+ h(b)",
+		"into an if.go":     "package a\nfunc f() {\nif a {\ng()\n-}\n-h()\n+h() //\n+}\n}",
+		"an else if.go":     "package a\nfunc f() {\n-if b {\n+if a { //\n+g() //\n+} else if b {\nh()\n} else {\ni()\n}\n}",
+		"an else if.js":     "function f() {\n-if (b) {\n+if (a) { //\n+g() //\n+} else if (b) {\nh()\n} else {\ni()\n}\n}",
+		"braces.js":         "function f() {\n-if (a) g()\n+if (a) {\n+g()\n+}\n}",
+		"out of a loop.rs":  "fn f() {\nfor b in a {\ng(b);\n-h();\n-}\n+}\n+h(); //\n}",
+		"into a loop.java":  "class A { void f() {\nfor (B b : a) {\ng(b);\n-}\n-h();\n+h(); //\n+}\n} }",
+		"out of a while.rb": "def f\nwhile a do\ng(1)\n-h(1)\n-end\n+end\n+h(1) #\nend",
+	} {
+		var old, now []string
+		var want, got []int
+		for line := range strings.SplitSeq(both, "\n") {
+			if line[0] != '+' {
+				old = append(old, strings.TrimPrefix(line, "-"))
+			}
+			if line[0] != '-' {
+				now = append(now, strings.TrimPrefix(line, "+"))
+			}
+			if strings.HasSuffix(line, "#") || strings.HasSuffix(line, "//") {
+				want = append(want, len(now))
+			}
+		}
+		for _, file := range Find([]Version{{name, strings.Join(old, "\n"), strings.Join(now, "\n")}}).Files {
+			for _, site := range file.Sites {
+				got = append(got, site.changed...)
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: lines %v are new, want %v", name, got, want)
+		}
+	}
+}
+
 func TestACaseRunsOnlyIfItIsTaken(t *testing.T) {
 	for path, code := range map[string]string{
 		"a.go": "package a\nfunc f() { switch a {\ncase 7:\n} }\n",
@@ -106,7 +154,7 @@ func TestAListOfExportsIsNothingForATestToSee(t *testing.T) {
 
 var samples = map[string]string{
 	"a.py":   "\"\"\"Doc.\"\"\"\nfrom __future__ import annotations\n\n\ndef f(a):\n    if a: b(); c()\n    elif a > 1:\n        x = [i for i in a if i]  # why\n    return (a +\n        1)\n",
-	"a.go":   "package a\n\nfunc f(a int) int {\n\tfor i := 0; i < a; i++ {\n\t\tb := i + 1\n\t\tdefer func() { a += b }()\n\t}\n\treturn a\n}\n",
+	"a.go":   "package a\n\nfunc f(a int) int {\n\tfor i := 0; i < a; i++ {\n\t\tb := i + 1\n\t\tvar c, d int = 1, b - 1\n\t\tdefer func() { a += b }()\n\t}\n\treturn a\n}\n",
 	"b.py":   "run(1)\nwith (a as b, c as d):\n    run(2)\n",
 	"b.go":   "package a\n\nfunc f() {\n\tselect {\n\tcase <-a:g(1)\n\tcase b := <-c:\n\t}\n}\n",
 	"b.js":   "switch (a) {\n  case 1:\n  case 2:g(1)\n}\n",

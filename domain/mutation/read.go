@@ -20,6 +20,9 @@ type node = syntax.Node
 type kinds string
 
 func (k kinds) has(kind string) bool {
+	if !strings.Contains(string(k), kind) { // as for most nodes
+		return false
+	}
 	for listed := range strings.FieldsSeq(string(k)) {
 		if listed == kind {
 			return true
@@ -47,6 +50,9 @@ type language struct {
 type rule struct {
 	form    form
 	carrier node // the statement itself if absent
+	// A binding's fault is what assigns, followed by a copy of its values.
+	assigns string
+	values  node
 	// after, in place of a carrier, is the token behind which a probe goes.
 	after node
 	// undo is the fault that undoes the statement: it is one of these, or code for the carrier, or empty for none.
@@ -66,6 +72,7 @@ type scope struct {
 	function node // the innermost
 	named    *Part
 	depth    int
+	nesting  string
 }
 
 // read returns an outline with no statements for a file that Gate cannot parse.
@@ -126,9 +133,37 @@ func (r reader) walk(n node, in scope) {
 		case left || isConstant(child):
 			left = false
 		default:
-			r.walk(child, in)
+			inner := in
+			inner.nesting += nestingOf(child)
+			r.walk(child, inner)
 		}
 	}
+}
+
+// nestingOf says how a node's parent decides whether it runs, or how often. Grammars name such nodes alike.
+// A branch of an `else if`, a case and a handler of errors are all as deep as one of an `if`.
+func nestingOf(n node) string {
+	const choices kinds = "if elif elsif unless case when arm entry section except catch rescue"
+	parent := n.Parent()
+	switch {
+	case parent.Kind() == "do_statement", isNamedBy(parent, "for foreach while until loop") && n.FieldName() != "alternative":
+		return " loop"
+	case n.FieldName() != "alternative" && isNamedBy(parent, choices):
+		return " if"
+	case n.FieldName() == "alternative" && !isNamedBy(n, choices) && (n.Kind() != "else_clause" || !isNamedBy(n.First(), choices)):
+		return " else"
+	}
+	return ""
+}
+
+// isNamedBy reports whether a node's kind has one of some words.
+func isNamedBy(n node, words kinds) bool {
+	for word := range strings.SplitSeq(n.Kind(), "_") {
+		if words.has(word) {
+			return true
+		}
+	}
+	return false
 }
 
 // isConstant reports whether the compiler runs a node's code, where no switch can be asked.
@@ -171,7 +206,7 @@ func (r reader) enter(n node, in scope) scope {
 	if in.function = n; in.named == nil {
 		in.named = r.addPart(cmp.Or(nameOf(n), "a function"), n)
 	}
-	head := &statement{function: in.named}
+	head := &statement{function: in.named, nesting: in.nesting}
 	r.readTokens(head, n, in)
 	r.statements = append(r.statements, head)
 	if r.leave == nil || in.named.start != n.Start() {
@@ -255,7 +290,8 @@ func (r reader) add(n node, rule rule, in scope) {
 		rule.carrier = n
 	}
 	s := &statement{
-		function: in.named, form: rule.form, start: rule.carrier.Start(), end: endOf(rule.carrier), depth: in.depth,
+		function: in.named, nesting: in.nesting, depth: in.depth,
+		form: rule.form, start: rule.carrier.Start(), end: endOf(rule.carrier),
 	}
 	if rule.after.Exists() {
 		s.start, s.end = rule.after.End(), rule.after.End()
