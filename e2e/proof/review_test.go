@@ -41,6 +41,10 @@ func TestCheckReviewsInAScratchTreeAndWritesTestsOnlyIfAsked(t *testing.T) {
 	contains(t, stdout, "::error file=half.sh,line=1", "wrote tests/odd_test.sh")
 	contains(t, u.Git("status", "--porcelain"), "?? tests/odd_test.sh")
 
+	u.Script(script.Script{script.Reviewer(""): {{Fail: "no model"}}})
+	stdout, stderr, _ = u.Try("check", "--review", "--", "true")
+	contains(t, stdout+stderr, "left unfinished by scripted", "PROVIDER_FAILED", "no model")
+
 	_, stderr, _ = u.Try("check", "--write-tests", "--", allTests)
 	contains(t, stderr, "INVALID_ARGUMENT", "add --review")
 }

@@ -1,6 +1,7 @@
 package execute
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -174,7 +175,8 @@ type reviewerSession struct {
 }
 
 func (s reviewerSession) Say(ctx context.Context, prompt string) (string, error) {
-	return s.sayCounting(ctx, prompt, s.charge)
+	said, err := s.sayCounting(ctx, prompt, s.charge)
+	return said, cmp.Or(err, s.charge(s.Total()))
 }
 
 func (s reviewerSession) Close() error {

@@ -190,6 +190,18 @@ func TestTheAuthorCannotQuietlyWeakenOrDropATest(t *testing.T) {
 	}
 }
 
+func TestAFormattedTestIsKeptBesideOneThatNeedsTheRepair(t *testing.T) {
+	const (
+		formats = "echo 'is  refund $(total 5 -2) 3' > " + refundPath
+		helper  = `echo 'same() { echo $1; }' >> till.sh; ` +
+			`echo 'type same || { echo 1..0; echo "Bail out!"; exit 1; }; is same $(same 1) 1' > tests/a_test.sh; `
+	)
+	r := newTill(t, "", shell(careless, mended+helper+formats), refund, finds())
+	r.RunPlan(gatetest.Step("A", "**", "sh run_tests.sh"))
+	r.Is("A", timeline.Approved)
+	contains(t, requireStates(r, "fixed")[0].Remark, "still fails without the fix")
+}
+
 func TestAFindingThatBlockedNothingIsWithdrawnOnceItIsMended(t *testing.T) {
 	minor := withTest("tests/minor_test.sh", "is minor $(total 1 -1) 0\n")
 	minor.Blocking = false
@@ -386,7 +398,8 @@ func TestAReviewInPartsGoesOnFromWhereItsLimitWasMet(t *testing.T) {
 	const functions = `for n in $(seq 16); do echo "def f$n(): pass"; done > many.py`
 	first := script.Turn{Say: `{"findings": [{"message": "It smells.", "blocking": true}],
 		"criteria": [{"number": 1, "met": true, "reason": "I tried it."}]}`}
-	r := newTill(t, noRepairs, shell(functions), first, usageLimit, finds())
+	unasked := script.Turn{Say: `{"findings": [], "criteria": [{"number": 1, "met": false, "reason": "Not in my part."}]}`}
+	r := newTill(t, noRepairs, shell(functions), first, usageLimit, unasked)
 	asked := gatetest.Step("A", "many.py", "sh run_tests.sh")
 	asked.Criteria = []timeline.Criterion{{Text: "It is kind"}}
 	r.RunPlan(asked)
@@ -399,6 +412,25 @@ func TestAReviewInPartsGoesOnFromWhereItsLimitWasMet(t *testing.T) {
 	contains(t, fmt.Sprint(held.Review), "It smells.")
 	if r.Prompts(reviewerOfA) != 3 || held.Criteria[0].State != run.Met || held.Proof.Reviewed == "" || held.Proof.Unread != nil {
 		t.Errorf("after %d prompts: %+v, %+v", r.Prompts(reviewerOfA), held.Criteria, held.Proof.Review)
+	}
+}
+
+func TestCodeBeyondTheLastPartIsNeverTakenForRead(t *testing.T) {
+	r := newTill(t, noRepairs, shell(`for n in $(seq 301); do echo "def f$n(): pass"; done > many.py`), finds())
+	r.RunPlan(gatetest.Step("A", "many.py", "sh run_tests.sh"))
+	held := r.Is("A", timeline.Review)
+	contains(t, fmt.Sprint(held.Review), "TOO_LARGE")
+	if held.Proof.Reviewed != "" || fmt.Sprint(held.Proof.Unread) != "[many.py]" {
+		t.Errorf("review: %+v", held.Proof.Review)
+	}
+}
+
+func TestWhatWasNotShownIsStillListedAfterARepair(t *testing.T) {
+	const large = "yes 'A line of prose.' | head -c 5000000 > huge.txt; yes 'A line of prose.' | head -c 100000 > long.txt; "
+	r := newTill(t, "", shell(careless+large, mended), refund, finds())
+	r.RunPlan(gatetest.Step("A", "**", "sh run_tests.sh"))
+	if unread := r.Is("A", timeline.Approved).Proof.Unread; fmt.Sprint(unread) != "[huge.txt long.txt]" {
+		t.Errorf("unread: %q", unread)
 	}
 }
 
