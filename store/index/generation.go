@@ -68,6 +68,7 @@ func (ix *Index) condemn(path string) {
 func (ix *Index) openDraft() *db {
 	d := openDB(filepath.Join(ix.dir, draftName), sqlite3.OPEN_CREATE)
 	d.script("PRAGMA page_size=16384; PRAGMA auto_vacuum=incremental; PRAGMA journal_mode=off; PRAGMA locking_mode=exclusive")
+	d.script("PRAGMA cache_size=-1024") // in KiB; SQLite had counted the default in pages of a quarter the size
 	d.script(schema + postingsSchema + historySchema)
 	return d
 }
