@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -43,8 +42,7 @@ type app struct {
 
 // Main runs the command that args name, and returns the exit code.
 func Main(args []string) int {
-	// Memory that is never touched costs nothing, but spares a small heap most of its collections.
-	defer runtime.KeepAlive(make([]byte, 8<<20))
+	spareSmallHeaps()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
