@@ -26,8 +26,13 @@ func decodeInto(buffer, content []byte) []byte {
 }
 
 // DecodeLines is Decode for content that is read by line. Where lines end in
-// CR alone, it ends them in LF.
-func DecodeLines(content []byte) []byte { return DecodeLinesInto(nil, content) }
+// CR alone, it ends them in LF. The result may be content itself.
+func DecodeLines(content []byte) []byte {
+	if bytes.IndexByte(content, '\n') >= 0 && content[0] < 0xef { // every mark starts with that byte or a later one
+		return content
+	}
+	return DecodeLinesInto(nil, content)
+}
 
 // DecodeLinesInto is DecodeLines for a caller that has a buffer to spare, which the result may overwrite.
 func DecodeLinesInto(buffer, content []byte) []byte {
@@ -36,6 +41,11 @@ func DecodeLinesInto(buffer, content []byte) []byte {
 		return content
 	}
 	return bytes.ReplaceAll(content, []byte{'\r'}, []byte{'\n'})
+}
+
+// Pattern compiles a regular expression when it is first used, so that it costs nothing at start.
+func Pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
 // Visible spells out the characters that could hide or reorder their

@@ -160,9 +160,11 @@ func (u *unpacker) reads() []source.Key {
 }
 
 func (p *packer) manifest(r *Revision) []byte {
-	p.ids = make(map[string]int, 3*len(r.Files)) // a path, a hash and a scope each; growing cost as much as filling
+	// Growing cost as much as filling. A file has a path, a hash, and often a scope of its own.
+	p.ids, p.text = make(map[string]int, 2*len(r.Files)), make([]byte, 0, 128*len(r.Files))
 	putList(p, r.Files, func(f *File) {
-		for _, s := range [...]string{f.Path, f.Hash, f.Language, string(f.Skip), f.Problem} {
+		p.rare(f.Hash)
+		for _, s := range [...]string{f.Path, f.Language, string(f.Skip), f.Problem} {
 			p.string(s)
 		}
 		p.flag(f.Broken)
@@ -184,7 +186,7 @@ func (p *packer) manifest(r *Revision) []byte {
 func (u *unpacker) manifest(r *Revision) {
 	r.Files = getList(u, func() File {
 		return File{
-			Path: u.string(), Hash: u.string(), Language: u.string(), Skip: exclude.Reason(u.string()), Problem: u.string(),
+			Hash: u.string(), Path: u.string(), Language: u.string(), Skip: exclude.Reason(u.string()), Problem: u.string(),
 			Broken: u.flag(), Blob: get[int64](u), links: get[int64](u),
 			Size: get[int](u), Symbols: get[int](u), References: get[int](u), Misses: get[int](u), shapes: get[int](u),
 			Imports: [...]int{get[int](u), get[int](u), get[int](u)}, scopes: u.strings(), targets: u.strings(), submodule: u.string(),

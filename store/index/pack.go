@@ -13,6 +13,7 @@ import (
 // is read, and reading needs no checks of its own.
 type packer struct {
 	ids                   map[string]int
+	count                 int // of the strings
 	lengths, text, digits []byte
 }
 
@@ -41,14 +42,20 @@ func (p *packer) string(s string) {
 		put(p, 0)
 		return
 	}
-	id, ok := p.ids[s]
-	if !ok {
-		id = len(p.ids) + 1
-		p.ids[s] = id
-		p.lengths = binary.AppendUvarint(p.lengths, uint64(len(s)))
-		p.text = append(p.text, s...)
+	if id, ok := p.ids[s]; ok {
+		put(p, id)
+		return
 	}
-	put(p, id)
+	p.rare(s)
+	p.ids[s] = p.count
+}
+
+// rare writes a string that is not worth looking for among the others.
+func (p *packer) rare(s string) {
+	p.count++
+	p.lengths = binary.AppendUvarint(p.lengths, uint64(len(s)))
+	p.text = append(p.text, s...)
+	put(p, p.count)
 }
 
 func putList[T any](p *packer, list []T, item func(*T)) {
@@ -63,13 +70,13 @@ func (p *packer) strings(list []string) { putList(p, list, func(s *string) { p.s
 // finish returns the packed value, and makes p ready for another.
 func (p *packer) finish() []byte {
 	out := make([]byte, crc32.Size, crc32.Size+binary.MaxVarintLen64+len(p.lengths)+len(p.text)+len(p.digits))
-	out = binary.AppendUvarint(out, uint64(len(p.ids)))
+	out = binary.AppendUvarint(out, uint64(p.count))
 	out = append(append(append(out, p.lengths...), p.text...), p.digits...)
 	if len(p.ids) > 1024 {
 		p.ids = map[string]int{} // clearing costs as much as the map's largest size
 	}
 	clear(p.ids)
-	p.lengths, p.text, p.digits = p.lengths[:0], p.text[:0], p.digits[:0]
+	p.count, p.lengths, p.text, p.digits = 0, p.lengths[:0], p.text[:0], p.digits[:0]
 	return seal(out)
 }
 
