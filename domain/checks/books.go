@@ -8,6 +8,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"gopkg.in/ini.v1"
+
+	"gate/domain/text"
 )
 
 // A book is the recipes of one file, by name.
@@ -35,9 +37,9 @@ var (
 	justfiles = []string{"justfile", "Justfile", ".justfile"}
 	toxFiles  = []string{"tox.ini", "tox.toml", "pyproject.toml"}
 
-	assignment   = pattern(`^(?:export\s+|override\s+)?([\w.-]+)\s*([:?+!]*)=\s*(.*)$`)
-	ruleHead     = pattern(`^@?([^\s:#=][^:#=]*(?:=[^:#]*)?)::?(?:\s+|$|\b)([^#;]*)(?:;(.*))?`)
-	makeVariable = pattern(`\$\$|\$[({][\w.-]+[)}]|\{\{\s*[\w-]+\s*\}\}`)
+	assignment   = text.Pattern(`^(?:export\s+|override\s+)?([\w.-]+)\s*([:?+!]*)=\s*(.*)$`)
+	ruleHead     = text.Pattern(`^@?([^\s:#=][^:#=]*(?:=[^:#]*)?)::?(?:\s+|$|\b)([^#;]*)(?:;(.*))?`)
+	makeVariable = text.Pattern(`\$\$|\$[({][\w.-]+[)}]|\{\{\s*[\w-]+\s*\}\}`)
 )
 
 // rules reads a Makefile or a justfile, which are alike: a name, a colon and what it needs, then indented lines.
@@ -81,7 +83,7 @@ func (f *finder) rules(file string) book {
 	return b
 }
 
-var includeLine = pattern(`(?m)^(?:-?include|import\??)\s+['"]?([^\s'"]+)['"]?$`)
+var includeLine = text.Pattern(`(?m)^(?:-?include|import\??)\s+['"]?([^\s'"]+)['"]?$`)
 
 func (f *finder) withIncludes(file string) string {
 	return includeLine().ReplaceAllStringFunc(f.text(file), func(line string) string {
@@ -131,7 +133,7 @@ func (f *finder) packageScripts(file string) book {
 	return b
 }
 
-var toxSubstitution = pattern(`\{posargs:?([^{}]*)\}|\{[^{}]*\}/?|^[\w!,{}-]+:\s|^-\s`)
+var toxSubstitution = text.Pattern(`\{posargs:?([^{}]*)\}|\{[^{}]*\}/?|^[\w!,{}-]+:\s|^-\s`)
 
 // toxEnvironments reads tox's settings. The environment that the others inherit from is "py".
 func (f *finder) toxEnvironments(file string) book {
@@ -188,7 +190,7 @@ func (f *finder) toxEnvironments(file string) book {
 	return b
 }
 
-var pythonVersion = pattern(`^(py(py)?[\d.]*t?|\d\.\d+t?)?$`)
+var pythonVersion = text.Pattern(`^(py(py)?[\d.]*t?|\d\.\d+t?)?$`)
 
 func toxName(name string) string {
 	if pythonVersion().MatchString(name) {
@@ -198,10 +200,10 @@ func toxName(name string) string {
 }
 
 var (
-	noxSession = pattern(`(?s)^(?:nox\.)?session\b(.*?)\ndef (\w+)\(`)
-	noxName    = pattern(`\bname=["']([^"']+)`)
-	noxRun     = pattern(`(?s)\.run\((.*?)\)`)
-	quoted     = pattern(`"([^"]*)"|'([^']*)'`)
+	noxSession = text.Pattern(`(?s)^(?:nox\.)?session\b(.*?)\ndef (\w+)\(`)
+	noxName    = text.Pattern(`\bname=["']([^"']+)`)
+	noxRun     = text.Pattern(`(?s)\.run\((.*?)\)`)
+	quoted     = text.Pattern(`"([^"]*)"|'([^']*)'`)
 )
 
 // noxSessions reads the calls of session.run in each session of a noxfile.

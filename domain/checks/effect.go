@@ -1,10 +1,10 @@
 package checks
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"gate/domain/text"
 )
 
 // kinds is a set of the things that a command may check.
@@ -60,11 +60,7 @@ func (e effect) isCheck() bool {
 	return e.kinds != 0 && !e.unsafe && (!e.rewrites || e.compares || e.kinds&tests != 0)
 }
 
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
-var nameParts = pattern(`[A-Z]?[a-z]+|[A-Z]+|e2e`)
+var nameParts = text.Pattern(`[A-Z]?[a-z]+|[A-Z]+|e2e`)
 
 // says reports whether a name such as "test:unit" or "publishToMaven" has one of some words, given with spaces between.
 func says(name, words string) bool {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"gate/domain/text"
 )
 
 // values are what the expressions of a workflow may name, such as "matrix.os" and "env.CARGO".
@@ -37,9 +39,9 @@ func (v values) variables() map[string]string {
 }
 
 var (
-	expression = pattern(`(?s)\$\{\{.*?\}\}`)
-	reference  = pattern(`^(matrix|inputs)\.[\w.-]+$`)
-	search     = pattern(`^(!?)(startsWith|contains)\(([^,()]+),([^,()]+)\)$`)
+	expression = text.Pattern(`(?s)\$\{\{.*?\}\}`)
+	reference  = text.Pattern(`^(matrix|inputs)\.[\w.-]+$`)
+	search     = text.Pattern(`^(!?)(startsWith|contains)\(([^,()]+),([^,()]+)\)$`)
 )
 
 func (v values) expand(s string) string {

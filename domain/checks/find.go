@@ -61,9 +61,9 @@ func OnlyChecks(tree Tree, command string) bool {
 }
 
 var (
-	wholeSuite = pattern(`(?m)(^|[\s/])(test( +-\S+)* +\./\.\.\.|test|pytest|unittest( discover)?|` +
+	wholeSuite = text.Pattern(`(?m)(^|[\s/])(test( +-\S+)* +\./\.\.\.|test|pytest|unittest( discover)?|` +
 		`jest|vitest( run)?|mocha|rspec|phpunit)( +-\S+)* *($|&&|;)`)
-	selection = pattern(` -(run|k|t|Dtest|-tests|-filter|-grep|-test)[ =]|go test( +-\S+)* *($|&&|;)`)
+	selection = text.Pattern(` -(run|k|t|Dtest|-tests|-filter|-grep|-test)[ =]|go test( +-\S+)* *($|&&|;)`)
 )
 
 // RunsAllTests reports whether a command starts a test runner, and names no tests.
@@ -164,7 +164,7 @@ func choose(all []candidate) (chosen []candidate) {
 func onlyBuilds(c candidate) bool { return c.kinds == builds }
 
 // oddWords mark a command that needs more than the usual tools, or that looks at only a part.
-var oddWords = pattern(`(?i)nightly|\bbeta\b|miri|--target\b|wasm|cover|\bcov\b|sanitize|minimal|pypy|profile|` +
+var oddWords = text.Pattern(`(?i)nightly|\bbeta\b|miri|--target\b|wasm|cover|\bcov\b|sanitize|minimal|pypy|profile|` +
 	`--no-default-features|--doc\b|--filter|--projects|--manifest-path|--lib\b|--bin\b`)
 
 func (c candidate) oddity() int {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"gate/domain/text"
 )
 
 // The parts of a workflow that matter here:
@@ -177,7 +179,7 @@ func (declared inputs) with(given map[string]string) map[string]string {
 	return all
 }
 
-var otherSystem = pattern(`(?i)windows|macos`)
+var otherSystem = text.Pattern(`(?i)windows|macos`)
 
 func (f *finder) job(file string, w workflow, j job, known values) []candidate {
 	known = known.with("env.", known.expandAll(w.Env))
@@ -275,7 +277,7 @@ var wellKnown = map[string]string{
 	"coactions/setup-xvfb":                "{run}",
 }
 
-var placeholder = pattern(`\{([\w-]+)\|?([^}]*)\}`)
+var placeholder = text.Pattern(`\{([\w-]+)\|?([^}]*)\}`)
 
 func commandOf(uses string, with map[string]string) string {
 	name, _, _ := strings.Cut(strings.ToLower(uses), "@")

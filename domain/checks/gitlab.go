@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"gate/domain/text"
 )
 
 // The parts of a job that matter here: https://docs.gitlab.com/ci/yaml/
@@ -103,7 +105,7 @@ func (p pipeline) job(name string) (j gitlabJob) {
 	return j
 }
 
-var otherPipelines = pattern(`CI_COMMIT_TAG\s*($|=~|&&|!= null)|== "(schedule|web)"`)
+var otherPipelines = text.Pattern(`CI_COMMIT_TAG\s*($|=~|&&|!= null)|== "(schedule|web)"`)
 
 func (j gitlabJob) runsOnMergeRequest() bool {
 	only := scalars(&j.Only)

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"gate/domain/text"
 )
 
 // checkers are the programs that check code, some with their subcommand.
@@ -68,7 +70,7 @@ const (
 	notRunning = "--version -version --help --init --no-run --collect-only --list --install-only --notest --showconfig"
 )
 
-var versionSuffix = pattern(`(@[^/]*|\.(js|mjs|cjs|phar|exe))$`)
+var versionSuffix = text.Pattern(`(@[^/]*|\.(js|mjs|cjs|phar|exe))$`)
 
 // program returns the name by which a word is known: "./node_modules/.bin/jest" and "jest@29" are jest.
 func program(word string) string {
@@ -191,7 +193,7 @@ func stranger(words []string) effect {
 	return effect{unknown: true, unsafe: reachesOut || sends}
 }
 
-var shellScript = pattern(`\A#!.*\b(ba|z|da)?sh\b`)
+var shellScript = text.Pattern(`\A#!.*\b(ba|z|da)?sh\b`)
 
 // scriptFile returns the effect of running one of the repository's files.
 func (f *finder) scriptFile(dir, file string, args []string) effect {

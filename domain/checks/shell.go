@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"gate/domain/text"
 )
 
 func parse(source string, language syntax.LangVariant) (*syntax.File, error) {
@@ -32,7 +34,7 @@ func wordsOf(call *syntax.CallExpr) (words []string) {
 	return words
 }
 
-var secretName = pattern(`(?i)token|secret|passw|credential|(api|access|private)_?key`)
+var secretName = text.Pattern(`(?i)token|secret|passw|credential|(api|access|private)_?key`)
 
 // script returns the effect of a shell script that starts in dir.
 func (f *finder) script(dir, source string) effect {
@@ -75,7 +77,7 @@ type step struct {
 // unknownValue stands for what only CI knows. A command that needs it names a variable that is not set.
 const unknownValue = "${CI_ONLY}"
 
-var variable = pattern(`\$\{\w+\}|\$\w+`)
+var variable = text.Pattern(`\$\{\w+\}|\$\w+`)
 
 // checksIn picks the checks out of a step, and leaves behind what installs, reports and deploys.
 func (f *finder) checksIn(s step) (found []candidate) {

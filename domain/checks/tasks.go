@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"gate/domain/text"
 )
 
 // task returns the effect of a call to a program that runs recipes by their names.
@@ -187,11 +189,11 @@ func (f *finder) tox(dir string, args []string) (e effect) {
 }
 
 var (
-	toxCall    = pattern(`\btox( run| r)?( |$)`)
-	toxVersion = pattern(
+	toxCall    = text.Pattern(`\btox( run| r)?( |$)`)
+	toxVersion = text.Pattern(
 		`(-e[ =])["']?(?:py(?:py)?[\d.]+t?|\d\.\d+t?|\$\{?\w+\}?|\$\(.*\))?((?:-[a-z]\w*)*)["']?( |$)`)
-	toxSelected = pattern(` -[efm][ =\w]`)
-	toxPackage  = pattern(` --installpkg \S+| --skip-pkg-install`)
+	toxSelected = text.Pattern(` -[efm][ =\w]`)
+	toxPackage  = text.Pattern(` --installpkg \S+| --skip-pkg-install`)
 )
 
 // forThisPython has tox use the Python that is here.

@@ -2,7 +2,6 @@ package graph
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -130,7 +129,7 @@ func (g *Graph) isEnumerator(n Node) bool {
 	return holder.isSymbol() && g.decl(holder).Kind == source.Enum && (kind == source.Constant || kind == source.Field)
 }
 
-var counter = regexp.MustCompile(`\biota\b|\bauto\(\)`)
+var counter = text.Pattern(`\biota\b|\bauto\(\)`)
 
 // number gives an ordinal to each constant whose value follows from its place in a list.
 func (v *version) number(g *Graph, declarations []Declaration, lines []string) {
@@ -146,7 +145,7 @@ func (v *version) number(g *Graph, declarations []Declaration, lines []string) {
 		n, _ := g.target(source.Target{Path: d.Path, Name: d.Name})
 		symbol, owner := v.symbols[d.Name], g.decl(n).Owner()
 		own := strings.Join(slices.DeleteFunc(slices.Clone(symbol.lines), text.IsComment), "\n")
-		counts := d.Kind != source.Function && d.Kind != source.Method && counter.MatchString(own)
+		counts := d.Kind != source.Function && d.Kind != source.Method && counter().MatchString(own)
 		if d.Kind != source.Constant && !g.isEnumerator(n) && !counts {
 			continue
 		}

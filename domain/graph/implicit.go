@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -67,7 +66,7 @@ func renderedByName(files []string) bool {
 
 var (
 	// decorator captures the mark and the last name of @app.route, #[get] or [HttpGet].
-	decorator = regexp.MustCompile(`^\s*(@|#\[|\[)(?:\w+(?:\.|::?|\\))*(\w+)`)
+	decorator = text.Pattern(`^\s*(@|#\[|\[)(?:\w+(?:\.|::?|\\))*(\w+)`)
 	// inert are the decorators, annotations and attributes that hand their subject to nobody.
 	inert = source.Words(`abstractmethod asynccontextmanager atomic cache cached_property classmethod contextmanager dataclass define
 		deleter deprecated final frozen getter lru_cache overload override property runtime_checkable setter singledispatch
@@ -103,7 +102,7 @@ func (g *Graph) registered(t Text, nodes []Node) (found []string, err error) {
 func registrar(lines []string, d Declaration) string {
 	_, name := source.SplitName(d.Name)
 	for i := max(d.Start, 1); i <= min(d.End, len(lines)); i++ {
-		switch m := decorator.FindStringSubmatch(lines[i-1]); {
+		switch m := decorator().FindStringSubmatch(lines[i-1]); {
 		case m != nil && !inert()[m[2]] && (m[1] != "[" || hasExtension(d.Path, ".cs ")):
 			return m[2]
 		case i >= d.Line && (m == nil || text.WordIndexes(lines[i-1], name) != nil):

@@ -2,7 +2,6 @@ package graph
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,11 +10,11 @@ import (
 )
 
 var (
-	importStart = regexp.MustCompile(`^\s*(import|from|use|using|require|require_relative|#\s*include)\b|^\s*(const|let|var) .*= require\(`)
+	importStart = text.Pattern(`^\s*(import|from|use|using|require|require_relative|#\s*include)\b|^\s*(const|let|var) .*= require\(`)
 	// These match an import that binds no name, in Go and elsewhere.
-	blankImport, bareImport = regexp.MustCompile(`^\s*(import\s+)?_\s+"`), regexp.MustCompile(`^\s*import\s*['"]`)
+	blankImport, bareImport = text.Pattern(`^\s*(import\s+)?_\s+"`), text.Pattern(`^\s*import\s*['"]`)
 	// importSource matches the parts of an import that only say where its names come from.
-	importSource = regexp.MustCompile(`^\s*from\s+\S+|\bfrom\s+['"].*|\w+(\.|::|\\)`)
+	importSource = text.Pattern(`^\s*from\s+\S+|\bfrom\s+['"].*|\w+(\.|::|\\)`)
 )
 
 // sortOut divides the lines outside any symbol into imports, comments and the rest.
@@ -25,9 +24,9 @@ func (v *version) sortOut(lines, innermost []string) {
 	for i, line := range lines {
 		switch {
 		case innermost[i] != "" || text.IsComment(line):
-		case isGo && blankImport.MatchString(line), !isGo && bareImport.MatchString(line):
+		case isGo && blankImport().MatchString(line), !isGo && bareImport().MatchString(line):
 			v.effects = append(v.effects, line)
-		case open > 0 || importStart.MatchString(line):
+		case open > 0 || importStart().MatchString(line):
 			if open > 0 && !isGo { // each line of a group is an import of its own only in Go
 				v.imports[len(v.imports)-1] += " " + line
 			} else {
@@ -66,7 +65,7 @@ func (v *version) confines(words map[string]bool, other *version) bool {
 			continue
 		}
 		if !hasExtension(v.path, ".go ") {
-			statement = importSource.ReplaceAllString(statement, " ")
+			statement = importSource().ReplaceAllString(statement, " ")
 		}
 		bound := wordsOf([]string{statement})
 		maps.DeleteFunc(bound, func(word string, _ bool) bool { return !words[word] })

@@ -3,7 +3,6 @@ package graph
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -103,15 +102,15 @@ func (g *Graph) mentionOf(n Node) mention {
 }
 
 var (
-	severalWords = regexp.MustCompile(`[\pL\d]_+\pL|\p{Ll}\p{Lu}`)
+	severalWords = text.Pattern(`[\pL\d]_+\pL|\p{Ll}\p{Lu}`)
 	// afterMark matches what precedes the name in user.name, app.cli:main, App\Cart, ·add and {{ title }}.
-	afterMark = regexp.MustCompile(`(?:[\w)\]{ ]\.|\w[:\\#]|->|·|\{\{[^{}]*)$`)
+	afterMark = text.Pattern(`(?:[\w)\]{ ]\.|\w[:\\#]|->|·|\{\{[^{}]*)$`)
 	// qualifier captures the word before a name: cli in "app.cli:main".
-	qualifier = regexp.MustCompile(`(\w+)(?:[.:]|\\+)$`)
-	inDocType = regexp.MustCompile(`@\w+ \{[^}]*$`)
+	qualifier = text.Pattern(`(\w+)(?:[.:]|\\+)$`)
+	inDocType = text.Pattern(`@\w+ \{[^}]*$`)
 	// These surround the name in Cart(total=1) and copy(total: 1).
-	beforeArgument, afterArgument = regexp.MustCompile(`[(,]\s*$|^\s+$`), regexp.MustCompile(`^(?:\s?=[^=>]|: )`)
-	folders                       = regexp.MustCompile(`[\w./-]*$`)
+	beforeArgument, afterArgument = text.Pattern(`[(,]\s*$|^\s+$`), text.Pattern(`^(?:\s?=[^=>]|: )`)
+	folders                       = text.Pattern(`[\w./-]*$`)
 )
 
 // maxContext is how much of a line before a name is looked at, since a line may be a whole file.
@@ -131,22 +130,22 @@ func (m mention) fitting(f *File) func(before, after string) bool {
 	}
 	return func(before, after string) bool {
 		near := before[max(0, len(before)-maxContext):]
-		return fits(near, after) && !text.IsComment(before+m.name) || m.kind != 0 && inDocType.MatchString(near)
+		return fits(near, after) && !text.IsComment(before+m.name) || m.kind != 0 && inDocType().MatchString(near)
 	}
 }
 
 func (m mention) isPath(before, _ string) bool {
-	written := strings.TrimLeft(folders.FindString(before), "./") + m.name
+	written := strings.TrimLeft(folders().FindString(before), "./") + m.name
 	return strings.HasSuffix("/"+m.path, "/"+written)
 }
 
 func (m mention) spelledAsCode(before, after string) bool {
-	return severalWords.MatchString(m.name) || afterMark.MatchString(before) || strings.HasPrefix(after, "(")
+	return severalWords().MatchString(m.name) || afterMark().MatchString(before) || strings.HasPrefix(after, "(")
 }
 
 // inCode takes a name after that of its file or folder, or of the globals of JavaScript or cgo.
 func (m mention) inCode(before, _ string) bool {
-	word := qualifier.FindStringSubmatch(before)
+	word := qualifier().FindStringSubmatch(before)
 	if word == nil || m.kind == source.Field || m.kind == source.Method {
 		return false
 	}
@@ -161,6 +160,7 @@ func (m mention) inUser(before, after string) bool {
 		return m.inCode(before, after)
 	}
 	quoted := before != "" && after != "" && strings.ContainsRune(`"'`, rune(after[0])) && before[len(before)-1] == after[0]
-	argument := beforeArgument.MatchString(before) && afterArgument.MatchString(after) && (strings.TrimSpace(before) != "" || strings.HasSuffix(after, ","))
+	argument := beforeArgument().MatchString(before) && afterArgument().MatchString(after) &&
+		(strings.TrimSpace(before) != "" || strings.HasSuffix(after, ","))
 	return quoted || argument && m.kind != source.Method || m.inCode(before, after)
 }

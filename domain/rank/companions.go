@@ -3,9 +3,10 @@ package rank
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"gate/domain/text"
 )
 
 // A Companion is a file that usually changes together with some code.
@@ -147,13 +148,13 @@ func (c *Corpus) resemblance(q *query, terms []string) float64 {
 }
 
 // creation matches "add a rate-limiting middleware for" up to the noun.
-var creation = regexp.MustCompile(`(?i)\b(?:add|adds|adding|create|introduce|implement|new) (?:[^,;:(\n]*? )??([\w-]+)` +
+var creation = text.Pattern(`(?i)\b(?:add|adds|adding|create|introduce|implement|new) (?:[^,;:(\n]*? )??([\w-]+)` +
 	`(?:[,;:.]|\s*\(|\s*$| (?:to|for|that|which|in|of|with|like|and|as|named|called)\b)`)
 
 // created returns the term for the kind of thing that the first line of a goal adds, if it does.
 func created(goal string) string {
 	subject, _, _ := strings.Cut(strings.TrimSpace(goal), "\n")
-	if m := creation.FindStringSubmatch(subject); m != nil {
+	if m := creation().FindStringSubmatch(subject); m != nil {
 		return string(term(nil, []byte(m[1])))
 	}
 	return ""

@@ -2,10 +2,11 @@ package rank
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"gate/domain/text"
 )
 
 // These bound the cost of a query. A longer one keeps what comes first.
@@ -42,7 +43,7 @@ const (
 	scopeWeight = 3
 )
 
-var scope = regexp.MustCompile(`^(?:[^\s:]+(?:, ?[^\s:]+)*: |\[[^\]]+\])`)
+var scope = text.Pattern(`^(?:[^\s:]+(?:, ?[^\s:]+)*: |\[[^\]]+\])`)
 
 func parse(text string) *query {
 	text = strings.TrimSpace(text)
@@ -50,7 +51,7 @@ func parse(text string) *query {
 	if q.read([]byte(text), stopWord); len(q.terms) == 0 {
 		q.read([]byte(text), func([]byte) bool { return false })
 	}
-	q.scope = termSet(scope.FindString(text))
+	q.scope = termSet(scope().FindString(text))
 	for token := range strings.FieldsFuncSeq(strings.ToLower(text), outsidePath) {
 		token = strings.TrimRight(strings.TrimPrefix(strings.ReplaceAll(token, `\`, "/"), "./"), "./")
 		if (q.lookup || strings.ContainsAny(token, "./")) && len(q.paths) < maxPaths && !slices.Contains(q.paths, token) {

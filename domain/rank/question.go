@@ -2,12 +2,12 @@ package rank
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"gate/domain/source"
+	"gate/domain/text"
 )
 
 // A Question is a question about code, divided into its subject and what it wants to know.
@@ -27,11 +27,11 @@ type Question struct {
 }
 
 var (
-	quotedPhrase = regexp.MustCompile(`"([^"]+)"|“([^”]+)”|(?:^|\s)'([^']+)'(?:\W|$)`)
-	placedPhrase = regexp.MustCompile(`(?i)^(?:where (?:is|are|does)|find) (?:the )?(?:(?:error|log|config|environment) )?` +
+	quotedPhrase = text.Pattern(`"([^"]+)"|“([^”]+)”|(?:^|\s)'([^']+)'(?:\W|$)`)
+	placedPhrase = text.Pattern(`(?i)^(?:where (?:is|are|does)|find) (?:the )?(?:(?:error|log|config|environment) )?` +
 		`(?:error|message|key|string|text|option|setting|flag) (.+?)(?: (?:used|set|read|defined|raised|thrown|returned|logged|come from))?$`)
-	companionsOf = regexp.MustCompile(`(?i)^(?:what|which)\b.* change[sd]? (?:together |along )?with (\S+)$|\bcompanions of (\S+)$`)
-	contentsOf   = regexp.MustCompile(`(?i)^what(?:['’]s| is| are) (?:in|the (?:source|code|signatures?) (?:of|in)) (\S+)$`)
+	companionsOf = text.Pattern(`(?i)^(?:what|which)\b.* change[sd]? (?:together |along )?with (\S+)$|\bcompanions of (\S+)$`)
+	contentsOf   = text.Pattern(`(?i)^what(?:['’]s| is| are) (?:in|the (?:source|code|signatures?) (?:of|in)) (\S+)$`)
 )
 
 // ParseQuestion reads the common forms of an English question. Any other is all subject.
@@ -40,15 +40,15 @@ func ParseQuestion(text string) Question {
 	var subject []string
 	text = strings.TrimSpace(text)
 	bare := strings.TrimRight(text, "?？ \t\r\n")
-	if m := quotedPhrase.FindStringSubmatch(bare); m != nil {
+	if m := quotedPhrase().FindStringSubmatch(bare); m != nil {
 		q.Phrase = m[1] + m[2] + m[3]
-	} else if m := placedPhrase.FindStringSubmatch(bare); m != nil {
+	} else if m := placedPhrase().FindStringSubmatch(bare); m != nil {
 		q.Phrase = strings.Trim(m[1], "`")
 	}
-	if m := companionsOf.FindStringSubmatch(bare); m != nil {
+	if m := companionsOf().FindStringSubmatch(bare); m != nil {
 		return Question{Subject: m[1] + m[2], Companions: true}
 	}
-	if m := contentsOf.FindStringSubmatch(bare); m != nil && IsCode(m[1]) {
+	if m := contentsOf().FindStringSubmatch(bare); m != nil && IsCode(m[1]) {
 		return Question{Subject: m[1], Source: true}
 	}
 	fields := strings.Fields(bare)

@@ -2,12 +2,12 @@ package rank
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"gate/domain/source"
+	"gate/domain/text"
 )
 
 // A Match is a declaration whose name, signature or comment has words of the query.
@@ -99,7 +99,7 @@ func (r *reader) covered(name string) float64 {
 	return found / max(all, 1)
 }
 
-var docstring = regexp.MustCompile(`^\s*[rRuU]?("""|''')`)
+var docstring = text.Pattern(`^\s*[rRuU]?("""|''')`)
 
 // headOf divides a declaration's signature and its comment, which may be a docstring, by how much they say of it.
 func headOf(lines []string, decl *source.Decl) (summary, detail []string) {
@@ -113,7 +113,7 @@ func headOf(lines []string, decl *source.Decl) (summary, detail []string) {
 	}
 	comment := lines[min(firstLine(decl), line)-1 : line-1]
 	if next < end {
-		if quotes := docstring.FindStringSubmatch(lines[next]); quotes != nil {
+		if quotes := docstring().FindStringSubmatch(lines[next]); quotes != nil {
 			last := next
 			for seen := strings.Count(lines[last], quotes[1]); seen < 2 && last+1 < end; {
 				last++

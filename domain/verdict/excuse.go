@@ -6,6 +6,7 @@ import (
 
 	"gate/domain/run"
 	"gate/domain/testreport"
+	"gate/domain/text"
 )
 
 // Of a project's check that failed before, only what is new counts.
@@ -145,12 +146,12 @@ func (j *judge) decideWithout(old map[testreport.ID]bool) {
 
 var (
 	// missing matches how shells, interpreters and package managers say that a program is not there.
-	missing = pattern(`(?i)(^|: )(\S+: )?(command )?not found$|command not found: |: no module named [\w.]+$|` +
+	missing = text.Pattern(`(?i)(^|: )(\S+: )?(command )?not found$|command not found: |: no module named [\w.]+$|` +
 		`no such command:? |is not installed for|could not determine executable|failed to spawn|` +
 		`executable file not found|could not find gem|` +
 		`^(make.*: )?[^ :]+: no such file or directory$|java_home is not set|could not open input file`)
 	// broken matches how a checker says that it did not get as far as the code.
-	broken = pattern(
+	broken = text.Pattern(
 		`(?i)oops! something went wrong|can't load config|failed to load (config|plugin)|invalid configuration`)
 )
 

@@ -5,10 +5,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"gate/domain/script"
 	"gate/domain/testreport"
+	"gate/domain/text"
 )
 
 type files []File
@@ -106,16 +106,12 @@ func (f File) altersLineAboutTests() bool {
 	return false
 }
 
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
 var (
 	// listEntry matches a line that adds to a variable, or is one word of a list over many lines.
-	listEntry = pattern(`^\w+\s*\+=|^\s*[\w./-]+\.\w+\s*\\\s*$`)
-	skipCall  = pattern(`(?i)\b(skiptest\b|(skip(now|f|if)?|importorskip|xfail)\()|\bmark\.(skip|xfail)\b|` +
+	listEntry = text.Pattern(`^\w+\s*\+=|^\s*[\w./-]+\.\w+\s*\\\s*$`)
+	skipCall  = text.Pattern(`(?i)\b(skiptest\b|(skip(now|f|if)?|importorskip|xfail)\()|\bmark\.(skip|xfail)\b|` +
 		`@[\w.]*expectedFailure|#\[ignore`)
-	testDeclaration = pattern(`(?m)^func (Test|Example|Fuzz)|` +
+	testDeclaration = text.Pattern(`(?m)^func (Test|Example|Fuzz)|` +
 		`^\s*((async )?def test|#\[(\w+::)?test\b|@Test\b|(it|test)(\.\w+)?\()`)
 )
 

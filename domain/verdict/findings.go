@@ -20,17 +20,17 @@ type finding struct {
 var (
 	// inLine matches the usual places: "a.go:3:1:", "a.ts(3,1)", "a.java:[3,1]", "a.py",
 	// line 3 and GitHub's "file=a.py,line=3".
-	inLine = pattern(
+	inLine = text.Pattern(
 		`((?:[\w.@+-]*[/\\])*[\w.@+-]+\.[A-Za-z]\w*|\b[A-Z]\w*file)(?::\[?|\(|"?,? line |,line=)(\d+)(?:[:,]\d+)*`)
 	// underHeading matches a place in the file that an earlier line has named, as ESLint and PHPStan print it.
-	underHeading = pattern(`^\s+(\d+)(?::\d+\s+|\s+\|\s+(?:ERROR|WARNING)\b)`)
-	heading      = pattern(`^(?:FILE: )?(\S+\.[A-Za-z]\w*):?$`)
+	underHeading = text.Pattern(`^\s+(\d+)(?::\d+\s+|\s+\|\s+(?:ERROR|WARNING)\b)`)
+	heading      = text.Pattern(`^(?:FILE: )?(\S+\.[A-Za-z]\w*):?$`)
 	// failedPart matches the line of a hook or a test that has failed.
-	failedPart = pattern(`\.{3}Failed$|^\s*--- FAIL|^FAILED \S|^not ok |^(FAIL|ERROR): `)
+	failedPart = text.Pattern(`\.{3}Failed$|^\s*--- FAIL|^FAILED \S|^not ok |^(FAIL|ERROR): `)
 	// progress matches what a tool says of its own work, which depends on its caches.
-	progress = pattern(`^\s*(Compiling|Checking|Downloading|Downloaded|Installing|Installed|Updating|Blocking|` +
+	progress = text.Pattern(`^\s*(Compiling|Checking|Downloading|Downloaded|Installing|Installed|Updating|Blocking|` +
 		`Finished|Built|Building|go: downloading|\[INFO\]|\[gate\]|make(\[\d+\])?: )`)
-	volatile = pattern(`\b0x[[:xdigit:]]+|\b[[:xdigit:]]{7,}\b|\d+(\.\d+)?(m?s|µs)?|/tmp/\S+`)
+	volatile = text.Pattern(`\b0x[[:xdigit:]]+|\b[[:xdigit:]]{7,}\b|\d+(\.\d+)?(m?s|µs)?|/tmp/\S+`)
 )
 
 func printing(output string) Result { return Result{Lines: strings.Split(output, "\n")} }

@@ -7,6 +7,7 @@ import (
 
 	"gate/domain/run"
 	"gate/domain/testreport"
+	"gate/domain/text"
 )
 
 // A nameIndex finds tests in a file's text. Their names are its identifiers or its strings.
@@ -15,7 +16,7 @@ type nameIndex struct {
 	at    map[string][]int // the lines that have each, from 0
 }
 
-var nameToken = pattern("\"([^\"]*)\"|'([^']*)'|`([^`]*)`|([\\pL_][\\pL\\pN_]*)")
+var nameToken = text.Pattern("\"([^\"]*)\"|'([^']*)'|`([^`]*)`|([\\pL_][\\pL\\pN_]*)")
 
 func namesIn(text string) nameIndex {
 	index := nameIndex{lines: strings.Split(text, "\n"), at: map[string][]int{}}

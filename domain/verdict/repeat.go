@@ -93,7 +93,7 @@ func (j *judge) noteFlaky(tests ...testreport.Test) {
 	}
 }
 
-var failureWord = pattern(`FAIL|ERROR|\(fail\)|not ok|[✖✗×●]`)
+var failureWord = text.Pattern(`FAIL|ERROR|\(fail\)|not ok|[✖✗×●]`)
 
 // failingIn returns the tests that a command's output names on a line about a failure.
 // The run as written has no hooks, so that is all it tells of them.

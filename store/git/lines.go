@@ -8,10 +8,11 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"gate/domain/text"
 )
 
 // Lines are the lines of a file from Start to End, counted from 1. The zero value means all.
@@ -184,7 +185,7 @@ func (l Lines) before(hunks []hunk) (was Lines, touched bool) {
 	return was, touched
 }
 
-var hunkHeader = regexp.MustCompile(`^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`)
+var hunkHeader = text.Pattern(`^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`)
 
 func hunkSide(start, count []byte) Lines {
 	first, _ := strconv.Atoi(string(start)) // digits, by the pattern
@@ -259,7 +260,7 @@ func readPatches(in *bufio.Reader, f func(patch) error) error {
 		line, _ := in.ReadBytes('\n')
 		if blobs, ok := bytes.CutPrefix(line, []byte("index ")); ok {
 			p.from, p.to, _ = strings.Cut(string(bytes.Fields(blobs)[0]), "..")
-		} else if m := hunkHeader.FindSubmatch(line); m != nil {
+		} else if m := hunkHeader().FindSubmatch(line); m != nil {
 			p.hunks = append(p.hunks, hunk{hunkSide(m[1], m[2]), hunkSide(m[3], m[4])})
 		}
 		// A new file is one hunk. Git would next search all the rest of history in silence.

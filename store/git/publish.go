@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -16,12 +15,14 @@ import (
 	"time"
 
 	"github.com/natefinch/atomic"
+
+	"gate/domain/text"
 )
 
 var (
-	objectID = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
+	objectID = text.Pattern(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
 	// objectFile matches git's objects and those of Git LFS, once they are whole.
-	objectFile = regexp.MustCompile(`^(?:objects/[0-9a-f]{2}/[0-9a-f]{38,62}|` +
+	objectFile = text.Pattern(`^(?:objects/[0-9a-f]{2}/[0-9a-f]{38,62}|` +
 		`objects/pack/pack-[0-9a-f]+\.(?:pack|promisor|rev|idx)|` +
 		`lfs/objects/[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{64})$`)
 
@@ -89,7 +90,7 @@ func (w Worktree) publish(ctx context.Context, admit Admit, last bool) error {
 	if err != nil {
 		return err
 	}
-	if tip != published.tip && objectID.MatchString(tip) {
+	if tip != published.tip && objectID().MatchString(tip) {
 		if err := w.publishTip(ctx, published, tip, admit); err != nil {
 			return err
 		}
@@ -202,9 +203,9 @@ func (w Worktree) copyObjects(root *os.Root) ([]string, error) {
 	for _, top := range []string{"objects", "lfs/objects"} {
 		// A folder that is absent or has just gone holds nothing.
 		_ = fs.WalkDir(root.FS(), top, func(name string, _ fs.DirEntry, _ error) error {
-			if objectFile.MatchString(name) && strings.HasSuffix(name, ".idx") {
+			if objectFile().MatchString(name) && strings.HasSuffix(name, ".idx") {
 				indexes = append(indexes, name)
-			} else if objectFile.MatchString(name) {
+			} else if objectFile().MatchString(name) {
 				files = append(files, name)
 			}
 			return nil

@@ -53,7 +53,7 @@ func (r Repo) Tree(ctx context.Context, commit string, paths ...string) ([]Entry
 // ReadFile returns a file of a commit, and nil for one that is absent or has more than limit bytes.
 // The commit and the path may come from anybody.
 func (r Repo) ReadFile(ctx context.Context, commit, path string, limit int) (content []byte) {
-	if objectID.MatchString(commit) && !strings.ContainsAny(path, "\x00\r\n") {
+	if objectID().MatchString(commit) && !strings.ContainsAny(path, "\x00\r\n") {
 		_ = r.Blobs(ctx, []string{commit + ":" + path}, limit, func(_, _ int, blob []byte) error {
 			content = blob
 			return nil

@@ -42,7 +42,7 @@ func (w Worktree) Add(ctx context.Context, main Repo, start string) error {
 		return fault.New(fault.Conflict,
 			"the worktree %s was moved, and `git worktree list` says where; move it back or remove it, and try again", w.Dir)
 	}
-	if !objectID.MatchString(start) {
+	if !objectID().MatchString(start) {
 		if at, err := main.CheckedOutAt(ctx, start); at != "" || err != nil {
 			return cmp.Or(err, fault.New(fault.GitFailed, "the branch %s is already checked out at %s; switch to another there, and try again", start, at))
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -158,11 +157,11 @@ func unsearched(files []*index.File) []string {
 }
 
 // grepOperator matches what is an operator to grep, and a plain character in RE2.
-var grepOperator = regexp.MustCompile(`\\[|<>]`)
+var grepOperator = text.Pattern(`\\[|<>]`)
 
 // whyNothing says how a text may be there, although no line matches.
 func whyNothing(s *index.Snapshot, in grepInput) (notes []string) {
-	if !in.Literal && grepOperator.MatchString(in.Pattern) {
+	if !in.Literal && grepOperator().MatchString(in.Pattern) {
 		notes = append(notes, `In RE2, \| \< and \> are plain characters. Write | for either, and \b for a word's edge.`)
 	}
 	var paths []string

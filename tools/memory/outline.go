@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -96,14 +95,14 @@ func signatures(lines []string, declarations []graph.Declaration, members bool) 
 	return entries
 }
 
-var heading = regexp.MustCompile(`^#{1,6} `)
+var heading = text.Pattern(`^#{1,6} `)
 
 func headings(lines []string) (entries []string) {
 	fenced := false
 	for i, line := range lines {
 		if strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~") {
 			fenced = !fenced
-		} else if !fenced && heading.MatchString(line) {
+		} else if !fenced && heading().MatchString(line) {
 			entries = append(entries, fmt.Sprintf("%d: %s", i+1, text.Around(line, "", excerpt.MaxLine)))
 		}
 	}

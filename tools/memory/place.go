@@ -3,7 +3,6 @@ package memory
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,12 +42,12 @@ func spansOf(declarations []graph.Declaration) (spans [][2]int) {
 	return spans
 }
 
-var lineSuffix = regexp.MustCompile(`^(.+?):(\d{1,9})(?:-(\d{1,9})|:\d+)?:?$`)
+var lineSuffix = text.Pattern(`^(.+?):(\d{1,9})(?:-(\d{1,9})|:\d+)?:?$`)
 
 // locate also reads what other answers print: path:line is the symbol or key that holds that line.
 func locate(ctx context.Context, s *index.Snapshot, query string) (place, error) {
 	query = strings.TrimSpace(query)
-	if m := lineSuffix.FindStringSubmatch(query); m != nil && s.File(query) == nil {
+	if m := lineSuffix().FindStringSubmatch(query); m != nil && s.File(query) == nil {
 		first, _ := strconv.Atoi(m[2]) // digits, by the pattern
 		last, _ := strconv.Atoi(cmp.Or(m[3], m[2]))
 		return locateLines(ctx, s, m[1], [2]int{first, last}, m[3] == "")

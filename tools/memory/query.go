@@ -114,7 +114,7 @@ func respond(
 			return r, nil, err
 		}
 	}
-	if fault.Is(unknown, fault.InvalidArgument) && lineSuffix.MatchString(name) {
+	if fault.Is(unknown, fault.InvalidArgument) && lineSuffix().MatchString(name) {
 		return reply{notes: []string{unknown.Error()}}, nil, nil
 	}
 	if fault.Is(unknown, fault.NotFound) && rank.IsCode(name) {

@@ -2,7 +2,6 @@ package excerpt
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,15 +12,15 @@ import (
 
 var (
 	// What follows a callee: arguments after any type arguments, a macro's, a tagged template, or a trailing block.
-	afterCallee = regexp.MustCompile("^(\\?\\.|!)?((::)?<.*>|\\[.*\\])?\\s*\\(|^<\\s*$|^![\\[{]|^`")
+	afterCallee = text.Pattern("^(\\?\\.|!)?((::)?<.*>|\\[.*\\])?\\s*\\(|^<\\s*$|^![\\[{]|^`")
 	// What precedes one that needs no arguments: new, a decorator, or the tag of a component.
-	beforeCallee = regexp.MustCompile(`(\bnew\s+|(^|[\s({])[@<])([\w$]+\.)*$`)
+	beforeCallee = text.Pattern(`(\bnew\s+|(^|[\s({])[@<])([\w$]+\.)*$`)
 	// What calls a function that is held as a value.
-	invoked    = regexp.MustCompile(`^[?!]*\.(call|apply|invoke|Invoke)\(`)
-	importLine = regexp.MustCompile(
+	invoked    = text.Pattern(`^[?!]*\.(call|apply|invoke|Invoke)\(`)
+	importLine = text.Pattern(
 		`^\s*(import\s|from\s+\S+\s+import\b|(pub\s+)?use\s|export\s+(type\s+)?[{*])|=\s*require\([^)]*\);?\s*$`)
-	renamed = regexp.MustCompile(`^\s+as\s+([\w$]+)`)
-	word    = regexp.MustCompile(`[\w$]+`)
+	renamed = text.Pattern(`^\s+as\s+([\w$]+)`)
+	word    = text.Pattern(`[\w$]+`)
 )
 
 // Calls reports whether a line that is known to use a symbol calls or constructs it.
@@ -33,14 +32,14 @@ func Calls(file string, lines []string, n int, d graph.Declaration) bool {
 	}
 	names := spellings(lines, line, d)
 	if len(names) == 0 { // as with a constructor
-		return strings.Contains(line, "(") && !importLine.MatchString(line)
+		return strings.Contains(line, "(") && !importLine().MatchString(line)
 	}
 	for _, name := range names {
 		for _, at := range text.WordIndexes(line, name) {
 			switch before, after := line[:at], line[at+len(name):]; {
-			case afterCallee.MatchString(after), strings.HasPrefix(after, ".new"),
-				beforeCallee.MatchString(before) && !strings.HasPrefix(after, "."),
-				invoked.MatchString(after) && d.Kind != source.Class,
+			case afterCallee().MatchString(after), strings.HasPrefix(after, ".new"),
+				beforeCallee().MatchString(before) && !strings.HasPrefix(after, "."),
+				invoked().MatchString(after) && d.Kind != source.Class,
 				strings.HasPrefix(after, "{"), strings.HasPrefix(after, " {") && (isFunction || ext == ".rs"),
 				isFunction && (ext == ".kt" || ext == ".kts") && strings.HasSuffix(before, " ") && strings.HasPrefix(after, " "): // infix
 				return true
@@ -62,12 +61,12 @@ func spellings(lines []string, line string, d graph.Declaration) []string {
 	var aliases, imported []string
 	for _, other := range lines {
 		for _, at := range text.WordIndexes(other, name) {
-			if m := renamed.FindStringSubmatch(other[at+len(name):]); m != nil {
+			if m := renamed().FindStringSubmatch(other[at+len(name):]); m != nil {
 				aliases = append(aliases, m[1])
 			}
 		}
-		if importLine.MatchString(other) {
-			imported = append(imported, word.FindAllString(other, -1)...)
+		if importLine().MatchString(other) {
+			imported = append(imported, word().FindAllString(other, -1)...)
 		}
 	}
 	absent := func(name string) bool { return text.WordIndexes(line, name) == nil }

@@ -3,7 +3,6 @@ package excerpt
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -33,14 +32,14 @@ func Line(lines []string, n int) string {
 func NameLine(lines []string, d graph.Declaration) int {
 	_, name := source.SplitName(d.Name)
 	for n := d.Line; n <= min(d.End, d.Line+maxHeadLines); n++ {
-		if line := Line(lines, n); text.WordIndexes(line, name) != nil && !annotation.MatchString(line) {
+		if line := Line(lines, n); text.WordIndexes(line, name) != nil && !annotation().MatchString(line) {
 			return n
 		}
 	}
 	return d.Line
 }
 
-var annotation = regexp.MustCompile(`^\s*(@[\w.]+(\(.*\))?|#?\[.*\])\s*$`)
+var annotation = text.Pattern(`^\s*(@[\w.]+(\(.*\))?|#?\[.*\])\s*$`)
 
 // Signature returns a declaration up to its body, on one line.
 func Signature(lines []string, d graph.Declaration) string {
