@@ -9,8 +9,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"gate/domain/fault"
@@ -111,8 +113,19 @@ func (r Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	}
 	configure(cmd, "reftable.lockTimeout=5000") // all refs share that lock, and git would wait 100 ms for it
 	cmd.WaitDelay = 5 * time.Second             // a hook or a filter may outlive git, and hold its output open
+	if r.guard == nil {
+		cmd.Cancel = func() error { return terminate(cmd.Process) }
+	}
 	r.guard.wrap(cmd, args)
 	return cmd
+}
+
+// terminate lets git remove its locks, which it cannot when it is killed.
+func terminate(git *os.Process) error {
+	if runtime.GOOS == "windows" {
+		return git.Kill()
+	}
+	return git.Signal(syscall.SIGTERM)
 }
 
 func (r Repo) run(ctx context.Context, args ...string) ([]byte, error) {
@@ -160,7 +173,14 @@ func failure(ctx context.Context, cmd *exec.Cmd, err error, stderr string) error
 	if cause.says("No space left on device") {
 		return fault.New(fault.DiskFull, "git said: %w; free some space, for example with `gate gc`, and try again", cause)
 	}
-	return fault.New(fault.GitFailed, "git %s said: %w; put that right and try again", cmd.Args[slices.Index(cmd.Args, "-C")+2], cause)
+	given := cmd.Args[slices.Index(cmd.Args, "-C")+1:]
+	dir, verb := given[0], given[1]
+	if lock := reftableLock(ctx, dir, cause); lock != "" {
+		return fault.New(fault.GitFailed, "git %s said: %w, since %s exists; "+
+			"if no git is running there, one that was killed has left that file, so delete it and try again",
+			verb, cause, lock)
+	}
+	return fault.New(fault.GitFailed, "git %s said: %w; put that right and try again", verb, cause)
 }
 
 // withoutHints leaves out git's advice, which is for somebody who has typed the command.

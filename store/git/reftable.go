@@ -12,6 +12,7 @@ import (
 // From git 2.45 a repository can keep its refs in a reftable. Each worktree then has one more, for its HEAD.
 const (
 	reftableFolder = "reftable"
+	tablesLock     = reftableFolder + "/tables.list.lock"
 	// headInReftable is what the file HEAD then holds, only so that the folder is known for a repository.
 	headInReftable = "ref: refs/heads/.invalid"
 )
@@ -19,6 +20,22 @@ const (
 func hasReftable(gitDir string) bool {
 	_, err := os.Stat(filepath.Join(gitDir, reftableFolder))
 	return err == nil
+}
+
+// reftableLock returns the file for which git has failed in a folder and which it does not name, or "".
+//
+// Gate never removes it, as it does the lock of a branch of its own: all refs share this one, it does not say whose it
+// is, and a git of the user's holds it for as long as a hook or a transaction takes.
+func reftableLock(ctx context.Context, dir string, cause *exitError) string {
+	if !cause.says("cannot lock references") {
+		return ""
+	}
+	common, err := Repo{Dir: dir}.line(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
+	lock := filepath.Join(common, tablesLock)
+	if _, absent := os.Stat(lock); err != nil || absent != nil {
+		return ""
+	}
+	return lock
 }
 
 // WriteHead writes to an empty folder the files which, copied into the worktree's git folder, detach it at a commit.

@@ -110,7 +110,7 @@ func (w Worktree) Recover(branch string) error {
 			clearDeadLock(w.registered(entry.Name()))
 		}
 	}
-	clearDeadLock(w.registered(reftableFolder + "/tables.list.lock"))
+	clearDeadLock(w.registered(tablesLock))
 	clearDeadLock(w.lockOf(branch))
 	if leadsSomewhere(filepath.Join(w.Dir, ".git")) {
 		return nil
