@@ -149,7 +149,7 @@ func (w Worktree) Confine(ctx context.Context, policy sandbox.Policy, branch str
 	if !policy.Holds() {
 		return w, os.RemoveAll(w.registered(policyFile))
 	}
-	if err := os.MkdirAll(w.registered(privateFolder), 0o700); err != nil {
+	if err := errors.Join(os.MkdirAll(w.registered(privateFolder), 0o700), w.linkLFSStore(ctx)); err != nil {
 		return w, err
 	}
 	// Not resolved: the sandbox drops a rule if a step has put a link there.
@@ -158,8 +158,8 @@ func (w Worktree) Confine(ctx context.Context, policy sandbox.Policy, branch str
 	}
 	files := []sandbox.Rule{rule(sandbox.Writable, w.Dir, ""), rule(sandbox.Fixed, w.Dir, ".git")}
 	afterwards := policy.With(files...).With(rule(sandbox.Writable, w.pinned, ""))
-	for _, store := range []string{"objects", "lfs"} {
-		afterwards = afterwards.With(sandbox.Rules(sandbox.Writable, filepath.Join(w.Common, store))...)
+	for _, store := range []string{filepath.Join(w.Common, "objects"), w.lfsStore()} {
+		afterwards = afterwards.With(sandbox.Rules(sandbox.Writable, store)...)
 	}
 	for _, name := range []string{"commondir", "gitdir", "config.worktree", guardFolder} {
 		afterwards = afterwards.With(rule(sandbox.Fixed, w.pinned, name))

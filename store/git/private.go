@@ -178,7 +178,7 @@ func put(root *os.Root, name, content string) error {
 }
 
 func (w Worktree) lendFiles(root *os.Root) error {
-	err := put(root, "objects/info/alternates", filepath.Join(w.Common, "objects")+"\n")
+	err := put(root, "objects/info/alternates", w.alternates())
 	for _, name := range []string{"shallow", "info", "hooks"} {
 		err = errors.Join(err, root.RemoveAll(name), copyInto(root, name, filepath.Join(w.Common, name)))
 	}
@@ -227,7 +227,8 @@ func copyInto(root *os.Root, name, from string) error {
 func (w Worktree) lendSettings(ctx context.Context, root *os.Root) error {
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
 	file := filepath.Join(w.Common, "config")
-	include := fmt.Sprintf("[include]\n\tpath = \"%s\"\n[core]\n\tbare = false\n", quote(file))
+	include := fmt.Sprintf("[include]\n\tpath = \"%s\"\n[core]\n\tbare = false\n[lfs]\n\tstorage = %s\n",
+		quote(file), lfsFolder)
 	if info, err := root.Lstat("config"); err == nil && info.Mode().IsRegular() {
 		if old, _ := root.ReadFile("config"); strings.HasPrefix(string(old), include) { // else the repository has moved
 			return nil

@@ -227,7 +227,11 @@ func (w Worktree) copyObjects(root *os.Root) ([]string, error) {
 
 // copyObject makes no link, through which the step could go on writing.
 func (w Worktree) copyObject(root *os.Root, name string) error {
-	to := filepath.Join(w.Common, name)
+	to, drafts := filepath.Join(w.Common, name), filepath.Join(w.Common, "objects")
+	if large, isLFS := strings.CutPrefix(name, lfsFolder+"/"); isLFS {
+		store := w.lfsStore() // which may be on another disk
+		to, drafts = filepath.Join(store, large), filepath.Join(store, "tmp")
+	}
 	if _, err := os.Lstat(to); err == nil {
 		return nil
 	}
@@ -238,8 +242,11 @@ func (w Worktree) copyObject(root *os.Root, name string) error {
 		return err
 	}
 	defer from.Close()
+	if err := os.MkdirAll(drafts, 0o777); err != nil {
+		return err
+	}
 	// Under any other name, `git gc` and `git fsck` would complain of the file while it is written.
-	draft, err := os.CreateTemp(filepath.Join(w.Common, "objects"), "tmp_obj_")
+	draft, err := os.CreateTemp(drafts, "tmp_obj_")
 	if err != nil {
 		return err
 	}
