@@ -32,6 +32,7 @@ func TestAStepUsesGitLFS(t *testing.T) {
 
 func TestAStepFetchesWhatAPartialCloneLacks(t *testing.T) {
 	s := newScene(t, "")
+	s.Git("config", "maintenance.auto", "false") // it would pack the object that is to go
 	s.Commit(files{"a": "old\n"})
 	s.Commit(files{"a": "new\n"})
 	remote := filepath.Join(s.Folder, "remote.git")

@@ -7,25 +7,10 @@ import (
 	"context"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 )
-
-func newRepo(t *testing.T, options ...string) Repo {
-	t.Helper()
-	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
-	dir := t.TempDir()
-	if out, err := exec.Command("git", append([]string{"init", "-q", dir}, options...)...).CombinedOutput(); err != nil {
-		t.Skipf("set GATE_TEST_NEW_GIT to the folder of a newer git: %.60s", out)
-	}
-	r := Repo{Dir: dir, Common: filepath.Join(dir, ".git")}
-	if _, err := output(t.Context(), r.asAuthor(t.Context(), "commit", "--allow-empty", "-m", "First")); err != nil {
-		t.Fatal(err)
-	}
-	return r
-}
 
 func TestTheLockOfAReftableIsNamedAndLeft(t *testing.T) {
 	if folder := os.Getenv("GATE_TEST_NEW_GIT"); folder != "" {

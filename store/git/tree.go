@@ -9,6 +9,8 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"strconv"
 	"strings"
 
@@ -88,6 +90,7 @@ func (r Repo) Blobs(ctx context.Context, hashes []string, limit int, f func(i, s
 	if len(hashes) == 0 {
 		return nil
 	}
+	r.prefetch(ctx, hashes)
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
 	var stderr bytes.Buffer
@@ -117,6 +120,20 @@ func (r Repo) Blobs(ctx context.Context, hashes []string, limit int, f func(i, s
 		return failed
 	}
 	return err
+}
+
+// prefetch has a partial clone fetch at once the blobs that it lacks, for each of which cat-file would go to the remote.
+// Git has no command for that, but does it before it packs objects.
+func (r Repo) prefetch(ctx context.Context, hashes []string) {
+	if len(hashes) == 1 {
+		return
+	}
+	if promised, _ := fs.Glob(os.DirFS(r.Common), "objects/pack/*.promisor"); len(promised) == 0 {
+		return
+	}
+	cmd := r.command(ctx, "pack-objects", "--quiet", "--stdout", "--window=0")
+	cmd.Stdin = strings.NewReader(strings.Join(hashes, "\n") + "\n")
+	_ = cmd.Run() // reading them then says what is wrong
 }
 
 func readBlob(replies *bufio.Reader, limit int) (size int, content []byte, err error) {
