@@ -81,7 +81,7 @@ func (g github) Read(ctx context.Context, number int) (pull.Request, error) {
 	r := &reading{client: g.client}
 	request.Checks = append(g.checkRuns(ctx, r, request.Head), g.statuses(ctx, r, request.Head)...)
 	threads, login := g.threads(ctx, r, number)
-	request.Threads = append(threads, g.remarks(ctx, r, number)...)
+	request.Threads = slices.Concat(threads, g.remarks(ctx, r, number))
 	request.MarkOwn(login)
 	request.Truncated = r.truncated
 	return request, r.err
