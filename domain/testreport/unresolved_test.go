@@ -23,11 +23,15 @@ func TestAnUnknownNameIsHeldAgainstTheFileThatHasIt(t *testing.T) {
 		"the linker":  {".c", "FILE:(.text+0x5): undefined reference to `f'"},
 		"rustc":       {".rs", "error[E0425]: cannot find function `f` in this scope\n --> FILE:2:5"},
 		"tsc":         {".ts", "FILE(2,5): error TS2304: Cannot find name 'f'."},
+		"tsc, pretty": {".ts", "\x1b[96mFILE\x1b[0m:\x1b[93m1\x1b[0m:\x1b[93m1\x1b[0m - \x1b[91merror\x1b[0m TS2304: Cannot find name 'f'."},
+		"javac":       {".java", "FILE:1: error: cannot find symbol\nf();\n^\n  symbol:   method f()\n1 error"},
+		"an export":   {".mjs", "file:///my%20shop/FILE:1\nimport {f} from './x.mjs'\n        ^\nSyntaxError: The requested module './x.mjs' does not provide an export named 'f'"},
+		"indentation": {".py", "  File \"/s/FILE\", line 2\n    f()\nIndentationError: unexpected indent"},
 		"with colour": {".js", "\x1b[31mReferenceError: f is not defined\x1b[0m\n    at FILE:2:17"},
 	} {
 		for place, want := range map[string]bool{"t/a": true, "src/a": false} {
 			output := strings.ReplaceAll(c.output, "FILE", place+c.extension)
-			if got := Unresolved(output, "t/a"+c.extension); got != want {
+			if got := Unresolved(output, "t/a"+c.extension, "f()"); got != want {
 				t.Errorf("%s, in %s: %t", name, place, got)
 			}
 		}
@@ -40,9 +44,12 @@ func TestAFailureThatTheTestMeantIsNoUnknownName(t *testing.T) {
 		"a.py:2: in g\nE   AssertionError: assert 'NameError: f' == ''":                                             "a.py",
 		"E   AttributeError: 'NoneType' object has no attribute 'f'\n\na.py:2: AttributeError":                      "a.py",
 		"SyntaxError: Unexpected end of JSON input\n    at JSON.parse (<anonymous>)\n    at /s/a.js:4:8":            "a.js",
-		`a.cpp(3): error: in "sums": check total() == 3 has failed`:                                                 "a.cpp",
+		"a.sh: 1: typo: not found\n": "a.sh",
+		"a.py:3: \n_ _ _\n>   ???\nE   NameError: name 'typo' is not defined\n\n<string>:1: NameError":        "a.py",
+		"E     File \"/s/b.py\", line 3\nE   IndentationError: unexpected indent\n\na.py:2: IndentationError": "a.py",
+		`a.cpp(3): error: in "sums": check total() == 3 has failed`:                                           "a.cpp",
 	} {
-		if Unresolved(output, file) {
+		if Unresolved(output, file, "f()") {
 			t.Errorf("%q is held against %s", output, file)
 		}
 	}

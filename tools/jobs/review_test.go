@@ -156,14 +156,17 @@ func TestATestMustBeANewFileOfTestsThatLoads(t *testing.T) {
 }
 
 func TestAnExitCodeConfirmsOnlyATestThatLoads(t *testing.T) {
-	r := newTill(t, noRepairs, shell(careless), finds(
+	const breaks = "sed -i.bak 's/^half.*/third() { typo; }/' till.sh; rm till.sh.bak; "
+	r := newTill(t, noRepairs, shell(breaks+careless), finds(
+		withTest("typo_test.sh", ". ./till.sh; third 3\n"),
+		withTest("removed_test.sh", ". ./till.sh; half 2\n"),
 		withTest("syntax_test.sh", "if then\n"),
 		withTest("name_test.sh", "no_such_total 5 -2\n"),
 		withTest("refund_test.sh", ". ./till.sh; test $(total 5 -2) = 3\n"),
 	))
 	r.Commit(files{"plain_test.sh": "true\n"})
 	r.RunPlan(gatetest.Step("A", "till.sh", `for f in *_test.sh; do sh "$f" || exit 1; done`))
-	requireStates(r, "unconfirmed unconfirmed confirmed")
+	requireStates(r, "confirmed confirmed unconfirmed unconfirmed confirmed")
 }
 
 func TestTheAuthorCannotQuietlyWeakenOrDropATest(t *testing.T) {

@@ -210,15 +210,17 @@ func (t tester) try(ctx context.Context, on run.Subject, files []run.TestFile) (
 	added := addedTests(baseline.Report, result.Report)
 	switch whole := read(baseline, result, added); {
 	case len(files) == 1:
-		readings[files[0].Path] = whole.of(files[0], result)
-		return readings, nil
+		readings[files[0].Path], err = t.weigh(ctx, on, files[0], whole, result)
+		return readings, err
 	case whole.ending == absent:
 		return readings, nil
 	}
 	owned := attribute(added, files)
 	for _, file := range files {
 		if tests := owned[file.Path]; len(tests) > 0 && !result.Stopped {
-			readings[file.Path] = read(baseline, result, tests).of(file, result)
+			if readings[file.Path], err = t.weigh(ctx, on, file, read(baseline, result, tests), result); err != nil {
+				return nil, err
+			}
 			continue
 		}
 		alone, err := t.try(ctx, on, []run.TestFile{file})
@@ -228,6 +230,22 @@ func (t tester) try(ctx context.Context, on run.Subject, files []run.TestFile) (
 		maps.Copy(readings, alone)
 	}
 	return readings, nil
+}
+
+// weigh holds a file's own faults against it. If it passes on the base it has none: the change took away what it names.
+func (t tester) weigh(
+	ctx context.Context, on run.Subject, file run.TestFile, seen reading, result verdict.Result,
+) (reading, error) {
+	sound := seen.of(file, result)
+	if on == run.OnBase || sound.ending == seen.ending {
+		return sound, nil
+	}
+	before, err := t.try(ctx, run.OnBase, []run.TestFile{file})
+	// An exit code does not tell a test that passes from one that is absent.
+	if was := before[file.Path].ending; was == passed || was == absent && seen.failures[0].Name == "" {
+		return seen, err
+	}
+	return sound, err
 }
 
 func addedTests(baseline, now testreport.Report) []testreport.Test {

@@ -73,7 +73,7 @@ func (r reading) of(file run.TestFile, result verdict.Result) reading {
 		return r
 	}
 	sound := slices.DeleteFunc(slices.Clone(r.failures), func(test run.FailedTest) bool {
-		return testreport.Unresolved(test.Output, file.Path)
+		return testreport.Unresolved(test.Output, file.Path, file.Content)
 	})
 	// A grammar may lag behind its language, so it counts only if no test was seen to run.
 	if len(sound) == 0 || result.Report.Counts().Total() == 0 && !parses(file) {

@@ -248,7 +248,7 @@ func (s *settler) reread(f run.Finding, result verdict.Result) reading {
 		}
 	}
 	for _, test := range own {
-		if test.Status == testreport.Failed && !testreport.Unresolved(test.Output, f.Test.Path) {
+		if test.Status == testreport.Failed && !testreport.Unresolved(test.Output, f.Test.Path, f.Test.Content) {
 			seen.ending, seen.failures = failed, append(seen.failures, run.FailedTest{Name: s.Mask(test.String())})
 		}
 	}
