@@ -257,6 +257,21 @@ func TestSilenceIsNotTakenForLinesThatNoTestRuns(t *testing.T) {
 	}
 }
 
+func TestAShellScriptThatSearchesTheSourceProvesNothing(t *testing.T) {
+	u := newShopper(t)
+	u.Commit(files{"run-tests": "echo 1..1; sh tax_test.sh && echo ok 1 - tax || { echo not ok 1 - tax; exit 1; }\n"})
+	work := files{
+		"cart.py":     pyCode + "\n\ndef tax(n):\n    return n + 20  # not_run\n",
+		"tax_test.sh": "grep -q 'def tax' cart.py\n",
+	}
+	u.Write(work)
+	result, _ := judge(u, "sh run-tests", expectChange...)
+	hasMarkedStates(t, work, result.Proof)
+	if result.Proof.Level != run.Unproven {
+		t.Errorf("%+v", result.Proof)
+	}
+}
+
 func TestACopyThatACheckInstallsRunsAsThePlainCode(t *testing.T) {
 	u := newShopper(t)
 	u.Write(files{"cart.py": pyFixed, "test_cart.py": pyBoth})

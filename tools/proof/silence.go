@@ -28,6 +28,13 @@ func (s *seeding) weighSilence(ctx context.Context) error {
 		!slices.ContainsFunc(probes.Files, func(f *mutation.File) bool { return isTest[f.Path] }) {
 		return nil
 	}
+	// A test that takes no switch, such as a shell script, is as silent in sight as out of it.
+	for _, v := range versions {
+		isProbed := slices.ContainsFunc(probes.Files, func(f *mutation.File) bool { return f.Path == v.Path })
+		if isTest[v.Path] && isCode(v.Path) && v.New != "" && !isProbed {
+			return nil
+		}
+	}
 	probing := &seeding{
 		judge: s.judge, checks: s.checks, deadline: s.deadline, change: probes,
 		seen: mutation.Seen{Reached: map[int]bool{}},
