@@ -27,6 +27,8 @@ type Review struct {
 	Unread []string `json:"unread,omitempty"`
 	// Unreviewed says why nobody reviewed work that called for it, as in "no agent is installed".
 	Unreviewed string `json:"unreviewed,omitempty"`
+	// TakenBack lists the files that lost edits of the author's with a test of the reviewer's, until the human has seen that.
+	TakenBack []string `json:"takenBack,omitempty"`
 	// Progress is that of a review which was cut short, and from which the next goes on.
 	Progress Progress `json:"progress,omitzero"`
 }
@@ -51,6 +53,15 @@ func (r Review) Objections() (reasons []string) {
 		} else {
 			reasons = append(reasons, fmt.Sprintf("The reviewer %s objects: %s", r.Reviewer, f))
 		}
+	}
+	return reasons
+}
+
+// Losses says why a human must look at work that lacks some of its author's.
+func (r Review) Losses() (reasons []string) {
+	for _, file := range r.TakenBack {
+		reasons = append(reasons, fmt.Sprintf("The work did not pass with the reviewer's tests, so %s went back to "+
+			"before the repair, and lost the author's edits.", file))
 	}
 	return reasons
 }
@@ -106,13 +117,14 @@ const maxAnswerBytes = 2000
 
 // Reopened returns the review as it stands once the human has asked for another attempt.
 func (r Review) Reopened() Review {
-	r.Rounds = 0
+	r.Rounds, r.TakenBack = 0, nil
 	return r.edited(func(f *Finding) { f.Answer, f.Sent = "", f.Open() })
 }
 
 // Overruled returns the review as it stands once the human has approved the work in spite of it.
 // No test that they did without joins the work later.
 func (r Review) Overruled() Review {
+	r.TakenBack = nil
 	return r.edited(func(f *Finding) { f.Blocking = f.Blocking && !f.Open() && (f.State != Fixed || f.KeptIn != "") })
 }
 

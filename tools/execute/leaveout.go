@@ -48,12 +48,17 @@ func (x *execution) leaveOutTests(ctx context.Context, outcome Outcome) (Outcome
 		return outcome, err
 	}
 	var files []string
+	kept := &x.Reviewing.Review
+	earlier := kept.TakenBack
 	for ; len(holders) > 0; holders = x.blamed(outcome, files) {
 		for _, holder := range holders {
 			if err := x.putBack(ctx, x.without(ctx, holder), holder.Path); err != nil {
 				return outcome, err
 			}
 			files = append(files, holder.Path)
+			if !holder.Intact && !slices.Contains(kept.TakenBack, holder.Path) {
+				kept.TakenBack = append(kept.TakenBack, holder.Path)
+			}
 		}
 		x.Log.Note("Checking the work without the reviewer's tests in %s.", text.List(files, 10))
 		if outcome, err = x.commitAndCheck(ctx, files); err != nil {
@@ -61,6 +66,7 @@ func (x *execution) leaveOutTests(ctx context.Context, outcome Outcome) (Outcome
 		}
 	}
 	if err == nil && outcome.Problem.Refuses() && x.hadLastTurn() { // the fault is the work's own
+		kept.TakenBack = earlier
 		return outcome, x.putBack(ctx, asLeft, slices.Concat(files, x.Reviewing.Review.TestFiles())...)
 	}
 	const says = "The work did not pass with the reviewer's tests, so %s went back to before the repair. " +

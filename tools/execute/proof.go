@@ -136,7 +136,8 @@ func (x *execution) conclude(ctx context.Context, w passed) (Outcome, error) {
 		w.criteria[i].Sent = c.Sent || run.Find(x.Reviewing.Criteria, c.Criterion).Sent
 	}
 	x.Reviewing.Criteria = w.criteria
-	w.Doubts = slices.Concat(w.Doubts, w.reviewFailure, w.Proof.Objections(), run.Shortfalls(&x.Step, w.criteria))
+	w.Doubts = slices.Concat(
+		w.Doubts, w.reviewFailure, w.Proof.Objections(), w.Proof.Losses(), run.Shortfalls(&x.Step, w.criteria))
 	return w.Outcome, x.coordinator.Report(ctx, Report{Proof: &w.Proof, Criteria: w.criteria})
 }
 

@@ -355,6 +355,18 @@ func TestATestThatALinterRefusesIsLeftToTheHuman(t *testing.T) {
 		}
 		approve(r, plan)
 	})
+	t.Run("with the author's own beside it", func(t *testing.T) {
+		const move = "cat " + refundPath + " >> tests/till_test.sh; rm " + refundPath +
+			"; echo 'is mine 1 1 # FIXME' >> tests/till_test.sh"
+		r := newTill(t, twoTurns, shell(careless, mended+move), refund, usageLimit, finds())
+		r.RunPlan(linted)
+		pass(r, time.Hour)
+		r.WorkAll()
+		contains(t, fmt.Sprint(r.Is("A", timeline.Review).Review), "tests/till_test.sh went back")
+		r.Approve("A")
+		r.WorkAll()
+		r.Is("A", timeline.Approved)
+	})
 	t.Run("but not work that fails without it", func(t *testing.T) {
 		r := newTill(t, twoTurns, shell(careless, mended+"echo '# FIXME' >> tests/till_test.sh"), untidy)
 		r.RunPlan(linted)

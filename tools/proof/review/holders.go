@@ -13,6 +13,8 @@ type Holder struct {
 	Path string
 	// Before is the commit in which the reviewer found fault, and which does not have the test.
 	Before string
+	// Intact says that it is as the reviewer wrote it, with nothing of the author's.
+	Intact bool
 
 	disputed bool // the test fails, and the author holds that it is wrong
 	guessed  bool // it is only a file of tests that has changed since
@@ -70,8 +72,8 @@ func (s *settler) noteMove(f run.Finding, left version) {
 
 // noteKept adds the files in which a finding's test is known to have stayed.
 func (s *settler) noteKept(f run.Finding) {
-	if s.versionOf(f.Test).exists {
-		s.holders = append(s.holders, Holder{Path: f.Test.Path, Before: f.Commit})
+	if left := s.versionOf(f.Test); left.exists {
+		s.holders = append(s.holders, Holder{Path: f.Test.Path, Before: f.Commit, Intact: left.same})
 	}
 	if f.KeptIn != "" {
 		s.holders = append(s.holders, Holder{Path: f.KeptIn, Before: f.Commit})
