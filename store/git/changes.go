@@ -18,6 +18,10 @@ type Changes struct {
 	Submodules []string
 	// Ignored lists what a .gitignore names, without the contents of directories.
 	Ignored []string
+	// Overlooked lists those of Paths that only [Repo.EveryChange] finds.
+	Overlooked []string
+
+	staged []string
 }
 
 // Modified reports whether any tracked file differs from HEAD.
@@ -49,6 +53,9 @@ func (r Repo) status(ctx context.Context, ignoreSubmodules string) (Changes, err
 			path := strings.SplitN(rest, " ", 8)[7]
 			if submodule := rest[3:7]; submodule[0] == 'S' && submodule[2:] != ".." {
 				c.Submodules = append(c.Submodules, path)
+			}
+			if rest[0] != '.' {
+				c.staged = append(c.staged, path)
 			}
 			if !strings.HasPrefix(rest, ".M S.") {
 				c.Paths[path] = c.Paths[path] || !strings.Contains(rest[:2], "D")

@@ -52,7 +52,7 @@ var patchFlags = []string{"-p", "-U0", "--inter-hunk-context=0", "--full-index",
 
 func (w *lineWalk) run(ctx context.Context, commit, path string, lines Lines, edited bool) (err error) {
 	if w.start = lines; edited && !w.whole {
-		err = w.repo.Unmarked(ctx, func(view Repo) error {
+		err = w.repo.unmarked(ctx, func(view Repo, _ []string) error {
 			return view.patches(ctx, diffOf(commit, "--", path), func(p patch) error {
 				w.start, _ = lines.before(p.hunks)
 				return nil

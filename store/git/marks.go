@@ -5,24 +5,39 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
 // A mark in the index has git overlook a file's edits: assume-unchanged, or skip-worktree, which sparse checkouts set.
 
-// Unmarked calls f with a view of the worktree in which git overlooks no edit. The view has a copy of the index, so
-// git's filters and line endings still decide what differs. An absent file under skip-worktree counts as unchanged.
-func (r Repo) Unmarked(ctx context.Context, f func(Repo) error) error {
+// EveryChange is [Repo.Changes] with the edits that git overlooks.
+func (r Repo) EveryChange(ctx context.Context) (c Changes, err error) {
+	err = r.unmarked(ctx, func(view Repo, marked []string) (err error) {
+		c, err = view.Changes(ctx)
+		c.Overlooked = slices.DeleteFunc(marked, func(path string) bool {
+			_, differs := c.Paths[path]
+			return !differs || slices.Contains(c.staged, path)
+		})
+		return err
+	})
+	return c, err
+}
+
+// unmarked calls f with a view of the worktree in which git overlooks no edit, and with the files that had a mark.
+// The view has a copy of the index, so git's filters and line endings still decide what differs.
+// An absent file under skip-worktree counts as unchanged.
+func (r Repo) unmarked(ctx context.Context, f func(view Repo, marked []string) error) error {
 	own := r.ownFolder()
 	if !mayHaveMarks(own) {
-		return f(r)
+		return f(r, nil)
 	}
 	assumed, skipped, err := r.marked(ctx, "--sparse")
 	if err != nil {
 		return err
 	}
 	if skipped, _ = r.onDisk(skipped); len(assumed)+len(skipped) == 0 {
-		return f(r)
+		return f(r, nil)
 	}
 	scratch, err := r.tempDir()
 	if err != nil {
@@ -36,7 +51,7 @@ func (r Repo) Unmarked(ctx context.Context, f func(Repo) error) error {
 	if err := r.unmark(ctx, assumed, skipped); err != nil {
 		return err
 	}
-	return f(r)
+	return f(r, slices.Concat(assumed, skipped))
 }
 
 // marked lists, in order, the files under assume-unchanged and under skip-worktree.

@@ -28,8 +28,9 @@ type Tree struct {
 	Commit string // in full
 	edits  map[string]edit
 
-	submodules []string // the directories of those that are checked out
-	ignored    []string // the directories that git ignores, in full
+	submodules []string        // the directories of those that are checked out
+	ignored    []string        // the directories that git ignores, in full
+	overlooked map[string]bool // the edited files that git is told to overlook, in full
 }
 
 // An edit is the state of a path on disk. The zero value is a deleted file.
@@ -54,6 +55,11 @@ func (t Tree) Key() string {
 // Edited lists, in order, the paths in which the tree differs from its commit.
 func (t Tree) Edited() []string { return slices.Sorted(maps.Keys(t.edits)) }
 
+// Dirty is Edited without what git is told to overlook, which is not meant for a commit and often holds secrets.
+func (t Tree) Dirty() []string {
+	return slices.DeleteFunc(t.Edited(), func(path string) bool { return t.overlooked[filepath.Join(t.Repo.Dir, path)] })
+}
+
 // Committed returns the tree without its edits. Those of .gateignore stay:
 // what the user wants kept out must not wait for a commit.
 func (t Tree) Committed() Tree {
@@ -64,7 +70,7 @@ func (t Tree) Committed() Tree {
 
 // Look returns the tree that a worktree holds now.
 func (ix *Index) Look(ctx context.Context, repo git.Repo) (Tree, error) {
-	t := Tree{Repo: repo, edits: map[string]edit{}}
+	t := Tree{Repo: repo, edits: map[string]edit{}, overlooked: map[string]bool{}}
 	changes, err := t.lookAt(ctx, repo)
 	if err != nil {
 		return Tree{}, err
@@ -91,11 +97,11 @@ func (ix *Index) Look(ctx context.Context, repo git.Repo) (Tree, error) {
 }
 
 // lookAt returns a worktree's changes, among them those that git overlooks and the .gateignore files that it ignores.
-func (t *Tree) lookAt(ctx context.Context, repo git.Repo) (changes git.Changes, err error) {
-	err = repo.Unmarked(ctx, func(view git.Repo) (err error) {
-		changes, err = view.Changes(ctx)
-		return err
-	})
+func (t *Tree) lookAt(ctx context.Context, repo git.Repo) (git.Changes, error) {
+	changes, err := repo.EveryChange(ctx)
+	for _, path := range changes.Overlooked {
+		t.overlooked[filepath.Join(repo.Dir, path)] = true
+	}
 	for _, path := range changes.Ignored {
 		if exclude.IsRules(path) {
 			changes.Paths[path] = true

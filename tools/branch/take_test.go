@@ -77,6 +77,20 @@ func TestADirtyFileThatAStepNamesIsTheFirstFinding(t *testing.T) {
 	}
 }
 
+func TestEditsThatGitOverlooksAreNoUncommittedWork(t *testing.T) {
+	r := jobstest.New(t, "")
+	r.Write(files{"cart.py": "local\n", "weather.py": "staged\n"})
+	git(r, "add weather.py", "update-index --skip-worktree cart.py", "update-index --assume-unchanged weather.py")
+	draft := func(uncommitted bool) timeline.Provenance {
+		in := plainSteps(uncommitted, step("A", "cart.py", ""))
+		return jobstest.Call[planning.Result](r, "timeline_draft", in).Provenance
+	}
+	dirty, taken := draft(false).DirtyFiles, draft(true).Uncommitted.Files
+	if want := []string{"weather.py"}; !slices.Equal(dirty, want) || !slices.Equal(taken, want) {
+		t.Errorf("the user is asked to commit %q, and a plan takes %q", dirty, taken)
+	}
+}
+
 func TestUncommittedWorkWithASecretIsRefused(t *testing.T) {
 	r := jobstest.New(t, "")
 	token := strings.Repeat("k3Yz", 6)

@@ -75,7 +75,7 @@ func compile(ctx context.Context, p *project.Project, r Request) (capsule.Capsul
 			return c, fault.New(fault.MemoryStale,
 				"the index has not reached HEAD (%.12s); pass refresh: true, or call memory_refresh first", c.Commit)
 		}
-		c.DirtyFiles = worktree.Edited()
+		c.DirtyFiles = worktree.Dirty()
 	}
 	var book notes.Book
 	if r.Notes {

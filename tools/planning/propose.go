@@ -153,6 +153,6 @@ func capsuleFor(ctx context.Context, c *tool.Command, goal, commit string, in pr
 			"that capsule is of %.12s, and HEAD is %.12s; leave out capsuleId and pass refresh: true",
 			given.Commit, now.Commit)
 	}
-	given.DirtyFiles = now.Edited() // files may have been edited since
+	given.DirtyFiles = now.Dirty() // files may have been edited since
 	return given, nil
 }
