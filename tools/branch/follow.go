@@ -40,6 +40,7 @@ type follower struct {
 	address forge.Address
 	source  forge.Branch
 	fetched bool
+	found   bool // the site has shown the request
 	// affordable is when the site's rate limit has room for another look.
 	affordable time.Time
 }
@@ -147,7 +148,9 @@ func (f *follower) end(ctx context.Context, refusal, missed error) error {
 	name := f.Record.Name
 	// A branch that was deleted here may have been merged there, which only a look that succeeds can tell.
 	unsure := f.State == run.DeliveryEnded && missed != nil && !f.Record.Stopped
-	over := f.Over() && !unsure && f.Pull.Request.State != pull.Open
+	// Git alone would never see a request end.
+	awaited := f.Pull.Request.State == pull.Open && (f.found || missed != nil)
+	over := f.Over() && !unsure && !awaited
 	last := over || f.Pull.Pushed == ""
 	err := f.p.State.Write(ctx, func(tx *state.Tx) error {
 		return errors.Join(engine.EndOrders(tx, name, refusal), engine.EndLook(tx, name, last, f.affordable, missed))
@@ -215,6 +218,7 @@ func (f *follower) read(ctx context.Context, site forge.Site) (err error) {
 	if request, err = site.Read(ctx, request.Number); err != nil {
 		return err
 	}
+	f.found = true
 	request.Bound()
 	f.addLogs(ctx, site, request.Checks)
 	for i, thread := range request.Threads {

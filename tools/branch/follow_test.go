@@ -114,3 +114,22 @@ func TestTheUsersOwnCommentsAreNoNews(t *testing.T) {
 		})
 	}
 }
+
+func TestAnEndedPlansRequestIsGivenUpIfNoProgramCanReadIt(t *testing.T) {
+	r := jobstest.New(t, "")
+	withoutAPI(r)
+	plan := oneStep(r)
+	r.Check(push(r, plan))
+	r.Accept(r.Amend(plan.ID, timeline.Amendment{Add: []timeline.Step{step("B", "b", "true")}}))
+	r.Check(r.ReviewPlan(plan.ID).StopPlan(t.Context()))
+	later(r, plan, func(tx *state.Tx) error {
+		record, err := state.Pulls.Get(tx, plan.Branch)
+		r.Check(err)
+		record.Request = pull.Request{URL: "https://bitbucket.example/me/shop/pull/1", State: pull.Open}
+		return state.Pulls.Put(tx, record)
+	})
+	r.WorkAll()
+	if next := r.Status(plan).Pull.NextLook; !next.IsZero() {
+		t.Errorf("git is asked again at %v", next)
+	}
+}
