@@ -131,7 +131,7 @@ func (r Repo) prefetch(ctx context.Context, hashes []string) {
 	if promised, _ := fs.Glob(os.DirFS(r.Common), "objects/pack/*.promisor"); len(promised) == 0 {
 		return
 	}
-	cmd := r.command(ctx, "pack-objects", "--quiet", "--stdout", "--window=0")
+	cmd := r.command(ctx, "pack-objects", "--quiet", "--stdout", "--window=0", "--compression=0")
 	cmd.Stdin = strings.NewReader(strings.Join(hashes, "\n") + "\n")
 	_ = cmd.Run() // reading them then says what is wrong
 }
