@@ -23,6 +23,7 @@ func (r Repo) CommitChanges(ctx context.Context, now Changes, paths []string, me
 			absent.WriteString(path + "\x00")
 		}
 	}
+	r.index = filepath.Join(scratch, "index")
 	var out []byte
 	for _, step := range []struct{ command, input string }{
 		{"read-tree --no-sparse-checkout " + now.Head, ""},
@@ -31,8 +32,7 @@ func (r Repo) CommitChanges(ctx context.Context, now Changes, paths []string, me
 		{"write-tree", ""},
 	} {
 		cmd := withoutHooks(durably(r.command(ctx, strings.Fields(step.command)...)))
-		configure(cmd, "core.splitIndex=false", "core.fsmonitor=false", "core.safecrlf=false")
-		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
+		configure(cmd, "core.safecrlf=false")
 		cmd.Stdin = strings.NewReader(step.input)
 		if out, err = output(ctx, cmd); err != nil {
 			return "", err

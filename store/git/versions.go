@@ -194,12 +194,8 @@ func (r Repo) Checkouts() []string {
 	folders := []string{r.Dir, r.Root()}
 	records, _ := os.ReadDir(filepath.Join(r.Common, "worktrees")) // most have none
 	for _, record := range records {
-		own := filepath.Join(r.Common, "worktrees", record.Name())
-		link, _ := os.ReadFile(filepath.Join(own, "gitdir"))
-		if dotGit := strings.TrimSpace(string(link)); filepath.IsAbs(dotGit) {
+		if dotGit := linkTarget(filepath.Join(r.Common, "worktrees", record.Name(), "gitdir")); dotGit != "" {
 			folders = append(folders, filepath.Dir(dotGit))
-		} else if dotGit != "" {
-			folders = append(folders, filepath.Dir(filepath.Join(own, dotGit)))
 		}
 	}
 	slices.Sort(folders)
