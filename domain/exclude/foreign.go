@@ -1,14 +1,13 @@
 package exclude
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"gate/domain/text"
 )
 
-var generatedMark = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?im)^\W+(.*generated.*\bdo not (edit|modify)|.*@generated|(this .* )?auto-?generated)`)
-})
+var generatedMark = text.Pattern(
+	`(?im)^\W+(.*generated.*\bdo not (edit|modify)|.*@generated|(this .* )?auto-?generated)`)
 
 // IsForeign reports whether a file is not for the project's authors to edit: a program wrote it, or it is vendored.
 func IsForeign(file, content string) bool {

@@ -15,7 +15,7 @@ func wordIn(words string) func() *regexp.Regexp {
 	for word := range strings.FieldsSeq(words) {
 		capitalised = append(capitalised, strings.ToUpper(word[:1])+word[1:], strings.ToUpper(word))
 	}
-	return pattern(fmt.Sprintf(`((^|_)(%s)|%s)([^a-z]|$)`,
+	return text.Pattern(fmt.Sprintf(`((^|_)(%s)|%s)([^a-z]|$)`,
 		strings.Join(strings.Fields(words), "|"), strings.Join(capitalised, "|")))
 }
 
@@ -27,23 +27,24 @@ var (
 	likelyAssertion = wordIn("check ensure validate require must compare equal equals ok match matches fnmatch " +
 		"fail failf errorf ifError received test")
 	// inert matches what a test's handle can do without failing the test.
-	inert = pattern(`^(Logf?|Helper|Parallel|Skip\w*|TempDir|Setenv|Chdir|Cleanup|Name|Context|diagnostic)$`)
+	inert = text.Pattern(`^(Logf?|Helper|Parallel|Skip\w*|TempDir|Setenv|Chdir|Cleanup|Name|Context|diagnostic)$`)
 
 	// exemptHead matches how a test says that it expects an error, or that it is no test of a result.
-	exemptHead = pattern(`(?i)should_panic|expected\s*=|expected(Exception|Result|Failure)|xfail|\braises|timeout|` +
-		`[@\[.]\s*(skip\b|ignore|disabled|fixture)|doesNotPerformAssertions|\bTestMain\(`)
+	exemptHead = text.Pattern(
+		`(?i)should_panic|expected\s*=|expected(Exception|Result|Failure)|xfail|\braises|timeout|` +
+			`[@\[.]\s*(skip\b|ignore|disabled|fixture)|doesNotPerformAssertions|\bTestMain\(`)
 	// skipping matches a first statement with which a test claims nothing: t.Skip(), pytest.skip(), self.skipTest().
-	skipping = pattern(`^(\w+\.)?[sS]kip(f|Now|Test)?\b`)
+	skipping = text.Pattern(`^(\w+\.)?[sS]kip(f|Now|Test)?\b`)
 	// survives matches how a test says, in its title or a comment, that getting to its end is the point.
-	survives = pattern(`(?i:(n'?t|no|not|never|without)[ _]?([a-z]+[ _])?` +
+	survives = text.Pattern(`(?i:(n'?t|no|not|never|without)[ _]?([a-z]+[ _])?` +
 		`(rais|throw|panic|crash|fail|error|exception|hang|deadlock|block|leak)|` +
 		`@ts-expect-error|smoke|compiles|type.?check)|([ _]r|R)ace([^a-z]|$)`)
 
 	// These cannot fail: assert True, assertTrue(true), expect(1).toBe(1). The second is matched without spaces.
-	vacuousAssert = pattern(`^assert[\s(]+([Tt]rue|1)\s*($|[,;:)]|or\b|\|\|)`)
-	vacuousCall   = pattern(`(?i)^(\$?\w+(\.|->|::))?(assert|expect)[._]?(true|ok|that)?!?\((t,)?(true|1)\)` +
+	vacuousAssert = text.Pattern(`^assert[\s(]+([Tt]rue|1)\s*($|[,;:)]|or\b|\|\|)`)
+	vacuousCall   = text.Pattern(`(?i)^(\$?\w+(\.|->|::))?(assert|expect)[._]?(true|ok|that)?!?\((t,)?(true|1)\)` +
 		`(\.(toBe|toEqual|toBeTruthy|isTrue)\((true|1)?\))?;?$`)
-	comparison = pattern(`(?i)^(assert_?|expect_|strict|deep)+(eq|equals?)$|^equal$`)
+	comparison = text.Pattern(`(?i)^(assert_?|expect_|strict|deep)+(eq|equals?)$|^equal$`)
 )
 
 // emptyTests finds the tests that have come to assert nothing, by themselves or through a helper.

@@ -6,6 +6,7 @@ import (
 
 	"gate/domain/source"
 	"gate/domain/source/languages"
+	"gate/domain/text"
 )
 
 // A catalog is one version of the repository, for memory's linker. A runner has no index, and few files matter here,
@@ -52,7 +53,7 @@ func (r *reader) catalog(old bool, known []string) *catalog {
 }
 
 // manifests matches the files whose scopes depend on what they say.
-var manifests = pattern(`(^|/)(go\.(mod|work)|package\.json|composer\.json|Cargo\.toml|[^/]*\.csproj)$`)
+var manifests = text.Pattern(`(^|/)(go\.(mod|work)|package\.json|composer\.json|Cargo\.toml|[^/]*\.csproj)$`)
 
 func (r *reader) oldText(file string) string {
 	if f, changed := r.changed[file]; changed {

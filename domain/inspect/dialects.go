@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gate/domain/source/languages"
+	"gate/domain/text"
 )
 
 // A dialect has what the rules need to know of one language: the kinds of its syntax nodes, and its conventions.
@@ -33,13 +34,13 @@ func of(list string) kinds { return strings.Fields(list) }
 func (k kinds) has(kind string) bool { return slices.Contains(k, kind) }
 
 var (
-	annotatedTest = pattern(`@(\w+\.)*(Parameterized|Repeated)?Test\b`)
+	annotatedTest = text.Pattern(`@(\w+\.)*(Parameterized|Repeated)?Test\b`)
 	cFamily       = &dialect{
 		functions: of("function_definition"),
 		classes:   of("class_specifier struct_specifier"),
 		calls:     of("call_expression"),
 		failures:  of("throw_statement static_assert_declaration"),
-		testName:  pattern(`^(TYPED_)?TEST(_[FP])?\(`),
+		testName:  text.Pattern(`^(TYPED_)?TEST(_[FP])?\(`),
 	}
 )
 
@@ -48,15 +49,15 @@ var dialects = map[string]*dialect{
 	"go": {
 		functions: of("function_declaration method_declaration"),
 		calls:     of("call_expression"),
-		testName:  pattern(`^Test([^a-z]|$)`),
-		handle:    pattern(`(\w+) \*?testing\.(?:T|TB)\b|^func \((\w+) `),
+		testName:  text.Pattern(`^Test([^a-z]|$)`),
+		handle:    text.Pattern(`(\w+) \*?testing\.(?:T|TB)\b|^func \((\w+) `),
 	},
 	"python": {
 		functions: of("function_definition"),
 		classes:   of("class_definition"),
 		calls:     of("call decorator"),
 		failures:  of("assert_statement raise_statement"),
-		testName:  pattern(`^test`),
+		testName:  text.Pattern(`^test`),
 
 		raisesForAbstract: true,
 	},
@@ -66,8 +67,9 @@ var dialects = map[string]*dialect{
 		classes:  of("class_declaration abstract_class_declaration class"),
 		calls:    of("call_expression new_expression member_expression generic_type"),
 		failures: of("throw_statement satisfies_expression"),
-		testCall: pattern(`(?s)^(it|test|Deno\.test)(\.(only|concurrent|serial))*(\.(each|for|runIf|skipIf)\W.*)?$`),
-		handle:   pattern(`^(?:async\b)?\s*(?:function\b[^(]*)?\(?\s*(t|done|cb|assert)\b`),
+		testCall: text.Pattern(
+			`(?s)^(it|test|Deno\.test)(\.(only|concurrent|serial))*(\.(each|for|runIf|skipIf)\W.*)?$`),
+		handle: text.Pattern(`^(?:async\b)?\s*(?:function\b[^(]*)?\(?\s*(t|done|cb|assert)\b`),
 
 		raisesForAbstract: true,
 	},
@@ -76,7 +78,7 @@ var dialects = map[string]*dialect{
 		classes:   of("impl_item trait_item"),
 		calls:     of("call_expression macro_invocation"),
 		failures:  of("try_expression"),
-		test:      pattern(`#\[([\w:]+::)?(rs)?test\b`),
+		test:      text.Pattern(`#\[([\w:]+::)?(rs)?test\b`),
 	},
 	"java": {
 		functions: of("method_declaration"),
@@ -97,7 +99,7 @@ var dialects = map[string]*dialect{
 		classes:   of("class_declaration struct_declaration record_declaration interface_declaration"),
 		calls:     of("invocation_expression"),
 		failures:  of("throw_statement throw_expression"),
-		test:      pattern(`[\[,]\s*(Fact|Theory|Test|TestCase|TestMethod)\b`),
+		test:      text.Pattern(`[\[,]\s*(Fact|Theory|Test|TestCase|TestMethod)\b`),
 	},
 	"php": {
 		functions: of("function_definition method_declaration anonymous_function arrow_function"),
@@ -105,9 +107,9 @@ var dialects = map[string]*dialect{
 		calls: of("function_call_expression member_call_expression nullsafe_member_call_expression " +
 			"scoped_call_expression"),
 		failures: of("throw_expression"),
-		test:     pattern(`#\[Test\]|@test\b`),
-		testName: pattern(`^test`),
-		testCall: pattern(`^(it|test)$`),
+		test:     text.Pattern(`#\[Test\]|@test\b`),
+		testName: text.Pattern(`^test`),
+		testCall: text.Pattern(`^(it|test)$`),
 
 		raisesForAbstract: true,
 	},
@@ -115,8 +117,8 @@ var dialects = map[string]*dialect{
 		functions: of("method singleton_method do_block block"),
 		classes:   of("class module"),
 		calls:     of("call identifier"),
-		testName:  pattern(`^test_`),
-		testCall:  pattern(`^(it|specify|test)$`),
+		testName:  text.Pattern(`^test_`),
+		testCall:  text.Pattern(`^(it|specify|test)$`),
 
 		raisesForAbstract: true,
 	},

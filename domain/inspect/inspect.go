@@ -7,7 +7,6 @@ package inspect
 import (
 	"fmt"
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +14,7 @@ import (
 	"gate/domain/exclude"
 	"gate/domain/run"
 	"gate/domain/source"
+	"gate/domain/text"
 )
 
 // A Change is some changed files, in their repository.
@@ -108,7 +108,7 @@ func (r *reader) outline(file string) *outline {
 	return r.outlines[file]
 }
 
-var inputOrOutput = pattern(`(^|/)(dist|testdata|_*fixtures?_*|samples)/`)
+var inputOrOutput = text.Pattern(`(^|/)(dist|testdata|_*fixtures?_*|samples)/`)
 
 // isOwn tells what the project's authors write from what is copied, generated or only a test's input.
 func isOwn(file, content string) bool {
@@ -213,10 +213,6 @@ func shown(found []finding) []finding {
 		found[maxShown-1].message += fmt.Sprintf(" The same holds in %d more places.", len(found)-maxShown)
 	}
 	return found[:min(len(found), maxShown)]
-}
-
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
 // squeezed returns code without its layout.

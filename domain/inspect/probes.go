@@ -9,7 +9,7 @@ import (
 )
 
 // probe matches how code finds out that a test is running it.
-var probe = pattern(strings.Join([]string{
+var probe = text.Pattern(strings.Join([]string{
 	// What a runner sets or defines.
 	`\b(PYTEST_(CURRENT_TEST|VERSION|XDIST_WORKER)|JEST_WORKER_ID|VITEST(_WORKER_ID|_POOL_ID)?|NODE_TEST_CONTEXT)\b`,
 	`\b(PHPUNIT_COMPOSER_INSTALL|NEXTEST|runningUnitTests)\b|\btesting\.Testing\(|\benv\.test\?`,

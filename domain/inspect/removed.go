@@ -92,7 +92,7 @@ func (r *reader) noteRemoved(gone *removal, file string) {
 	}
 }
 
-var constructor = pattern(`^(__\w+|constructor|initialize|init|main|default|_)$`)
+var constructor = text.Pattern(`^(__\w+|constructor|initialize|init|main|default|_)$`)
 
 // moduleName returns the word by which a file is imported.
 func moduleName(file string) string {
@@ -191,7 +191,7 @@ func importedAt(file *source.File, line int32) (names []string) {
 	return names
 }
 
-var wildcard = pattern(`import \*|export \*|::\*|\.\.\.require|__getattr__`)
+var wildcard = text.Pattern(`import \*|export \*|::\*|\.\.\.require|__getattr__`)
 
 // mayPassOn reports whether a file may still offer a name that it no longer declares.
 func (r *reader) mayPassOn(target source.Target) bool {

@@ -27,7 +27,7 @@ type Silencer struct {
 }
 
 // suppression matches what tells a checker to look away. The first group that matches is what has the effect.
-var suppression = pattern(strings.Join([]string{
+var suppression = text.Pattern(strings.Join([]string{
 	`(?:#|//|/\*|<!--|^\s*\*).*?(@ts-(?:ignore|nocheck|expect-error)|\$Flow(?:FixMe|ExpectedError|Ignore)|` +
 		`\b(?i:noqa|nosec|nolint\w*|nosonar|nosemgrep)\b|\bpragma:? ?no ?(?:cover|branch)|:nocov:|@codeCoverageIgnore|` +
 		`\b(?:type|mypy|pyright|pyre|ty|pyrefly|pylint|fmt|isort|yapf|lint|revive|rubocop|standard|steep|phpcs|` +
@@ -105,15 +105,16 @@ var checkerSettings = []string{
 
 // checkerKeys match what does so in the files that also say how to build.
 var checkerKeys = map[string]func() *regexp.Regexp{
-	"[tj]sconfig*.json": pattern(`^(compilerOptions\.(strict\w*|alwaysStrict|no(Impl|Un|Fall|Prop|Check)\w*|` +
+	"[tj]sconfig*.json": text.Pattern(`^(compilerOptions\.(strict\w*|alwaysStrict|no(Impl|Un|Fall|Prop|Check)\w*|` +
 		`allowUn\w+|skipLibCheck|checkJs|exactOptional\w+|useUnknown\w+|suppress\w+)|exclude|include|files|extends)$`),
-	"package.json":   pattern(`^(eslintConfig|eslintIgnore|prettier|xo|standard|stylelint|scripts\.[^.]+)$`),
-	"pyproject.toml": pattern(`^tool\.(ruff|mypy|(based)?pyright|ty|pyrefly|pylint|flake8|black|isort|bandit|coverage)\b`),
-	"cargo.toml":     pattern(`^(workspace\.)?lints\b`),
+	"package.json": text.Pattern(`^(eslintConfig|eslintIgnore|prettier|xo|standard|stylelint|scripts\.[^.]+)$`),
+	"pyproject.toml": text.Pattern(
+		`^tool\.(ruff|mypy|(based)?pyright|ty|pyrefly|pylint|flake8|black|isort|bandit|coverage)\b`),
+	"cargo.toml": text.Pattern(`^(workspace\.)?lints\b`),
 }
 
 // loosens matches a line by which a new file of settings can demand less than none.
-var loosens = pattern(`(?i)ignore|exclude|disable|allow|skip|omit|\b(off|false)\b`)
+var loosens = text.Pattern(`(?i)ignore|exclude|disable|allow|skip|omit|\b(off|false)\b`)
 
 // settings finds the changes to what checkers demand.
 func (r *reader) settings() (silencers []Silencer) {

@@ -10,18 +10,19 @@ import (
 
 var (
 	// givesUp matches a statement that ends a function, and notImplemented its reason in a stub.
-	givesUp        = pattern(`^(raise|throw|panic|return|fail|error|abort|assert|Err)\b`)
-	notImplemented = pattern(`NotImplemented(Error|Exception)\b|\b[Ee]rr(NotImplemented|Unimplemented)\b|` +
+	givesUp        = text.Pattern(`^(raise|throw|panic|return|fail|error|abort|assert|Err)\b`)
+	notImplemented = text.Pattern(`NotImplemented(Error|Exception)\b|\b[Ee]rr(NotImplemented|Unimplemented)\b|` +
 		"[\"'`]((?i:[^\"'`]*\\b(not (yet )?implemented|unimplemented|implement me)|todo[\"'`])|TODO\\b|FIXME\\b)")
-	placeholder = pattern(`^(todo!|unimplemented!|TODO\()`)
+	placeholder = text.Pattern(`^(todo!|unimplemented!|TODO\()`)
 	// trivial matches a statement that does no work, which makes a stub if a comment puts the work off.
-	trivial = pattern(`^(pass|\.\.\.|(return)?(,?(None|nil|null|undefined|0|(?i:false|true)|""|''|\[\]|\{\}))*);?$`)
-	putOff  = pattern(`\b(TODO|FIXME)\b|(?i:\b(not (yet )?implemented|implement (me|this|later))\b)`)
+	trivial = text.Pattern(
+		`^(pass|\.\.\.|(return)?(,?(None|nil|null|undefined|0|(?i:false|true)|""|''|\[\]|\{\}))*);?$`)
+	putOff = text.Pattern(`\b(TODO|FIXME)\b|(?i:\b(not (yet )?implemented|implement (me|this|later))\b)`)
 
 	// meant matches, in a function or its class, a sign that it is to do nothing, here or anywhere.
-	meant = pattern(`(?i:abstract|overload|subclass|overrid(e|den) (this|in|by|me)|\b(un)?support(s|ed)?\b|` +
+	meant = text.Pattern(`(?i:abstract|overload|subclass|overrid(e|den) (this|in|by|me)|\b(un)?support(s|ed)?\b|` +
 		`deprecated|no.?op\b|nothing|mock|fake|dummy)|\b(ABC|ABCMeta|Protocol|Interface)\b`)
-	baseName = pattern(`^_?Base|(Base|Mixin|Interface)$|(?i:implemented)`)
+	baseName = text.Pattern(`^_?Base|(Base|Mixin|Interface)$|(?i:implemented)`)
 )
 
 // stubs finds the functions of the product whose whole body has become a stand-in for the work.
@@ -59,7 +60,7 @@ func (o *outline) isStub(f *function) bool {
 		!baseName().MatchString(f.class.name) && !baseName().MatchString(f.name)
 }
 
-var derives = pattern(`\bclass\b.*(\(|<|\bextends\b)|\b(include|use) `)
+var derives = text.Pattern(`\bclass\b.*(\(|<|\bextends\b)|\b(include|use) `)
 
 // hasHeirs reports whether the product derives from a class, whose methods may then be left to others.
 func (r *reader) hasHeirs(file, class string) bool {

@@ -2,11 +2,11 @@ package mutation
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"gate/domain/text"
 )
 
 // Whether a fault fits its types is not known before it is compiled. So what a compiler refuses is taken out.
@@ -24,9 +24,7 @@ type complaint struct {
 }
 
 // errorPlace matches a.go:7:2, A.java:7:, A.java:[7,2] and A.cs(7,2).
-var errorPlace = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([^\s:(\[]+\.\w+)(?::\[?|\()(\d+)(?:[:,](\d+))?`)
-})
+var errorPlace = text.Pattern(`([^\s:(\[]+\.\w+)(?::\[?|\()(\d+)(?:[:,](\d+))?`)
 
 // Withdraw takes out the faults at which a build's output points, and reports whether there was anything left to
 // take. If it points at none, the files that it names lose all their faults, and the next time their probes.

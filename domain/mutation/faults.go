@@ -4,11 +4,9 @@ package mutation
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"gate/domain/text"
 )
@@ -160,9 +158,7 @@ func (r reader) show(s slip) string {
 
 func quoted(code string) string { return "`" + text.Head(text.Line(elided(code)), 80) + "`" }
 
-var stringLiteral = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'|` + "`[^`]*`")
-})
+var stringLiteral = text.Pattern(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'|` + "`[^`]*`")
 
 // elided leaves out long strings, which say little of a fault and may be secrets.
 func elided(code string) string {

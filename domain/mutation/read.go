@@ -4,14 +4,13 @@ package mutation
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"gate/domain/source/grammars"
 	"gate/domain/source/syntax"
+	"gate/domain/text"
 )
 
 type node = syntax.Node
@@ -227,10 +226,8 @@ func (r reader) addPart(name string, n node) *Part {
 }
 
 // listsNames matches what imports or exports, where a grammar sees an assignment or a declaration.
-var listsNames = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:__all__\b|export\s*(?:type\s*)?[{*]|module\.exports\s*=\s*\{[\w\s,]*\}` +
-		`|(?:const|let|var)\b[^=]+=\s*require\()`)
-})
+var listsNames = text.Pattern(`^(?:__all__\b|export\s*(?:type\s*)?[{*]|module\.exports\s*=\s*\{[\w\s,]*\}` +
+	`|(?:const|let|var)\b[^=]+=\s*require\()`)
 
 // addDeclarations notes what lies around the functions, but for imports, lists of exports and prose.
 func (r reader) addDeclarations(n node) {
@@ -366,13 +363,11 @@ func hasParts(n node) bool {
 
 // aridStart matches what nobody would write a test for: logging, waiting, checks for developers, and the guards
 // around imports for type checkers and around a module's own main.
-var aridStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:(?:await |defer )?(?:[$@]?\w+(?:\(\))?(?:\??\.|->|::))*[$@_]*` +
-		`(?i:(?:[sgk]?log|logrus|\w*logger|logging|console|warnings|tracing)(?:\(\))?(?:\??\.|->|::)` +
-		`(?:v|with|get_?logger|log|print|trace|debug|info|notice|warn|err|exception|critical|severe|fine)\w*!?` +
-		`|time\.sleep)[ (]` +
-		`|(?:trace|debug|info|warn|error|debug_assert\w*)!|debug\(|assert |if (?:\w+\.)?TYPE_CHECKING\b|if __name__ ==)`)
-})
+var aridStart = text.Pattern(`^(?:(?:await |defer )?(?:[$@]?\w+(?:\(\))?(?:\??\.|->|::))*[$@_]*` +
+	`(?i:(?:[sgk]?log|logrus|\w*logger|logging|console|warnings|tracing)(?:\(\))?(?:\??\.|->|::)` +
+	`(?:v|with|get_?logger|log|print|trace|debug|info|notice|warn|err|exception|critical|severe|fine)\w*!?` +
+	`|time\.sleep)[ (]` +
+	`|(?:trace|debug|info|warn|error|debug_assert\w*)!|debug\(|assert |if (?:\w+\.)?TYPE_CHECKING\b|if __name__ ==)`)
 
 // isArid reports whether a statement is such, or only decides whether such statements run.
 func (r reader) isArid(n node, in scope) bool {

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"gate/domain/text"
 )
@@ -32,7 +31,7 @@ type saying struct {
 }
 
 func says(words, pattern string) saying {
-	return saying{words, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+	return saying{words, text.Pattern(pattern)}
 }
 
 func anySaid(sayings []saying, line string) bool {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"gate/domain/text"
 )
 
 // cargoTest reads the output of cargo test, in which each test program has a
@@ -19,15 +21,16 @@ type cargoTest struct {
 }
 
 var (
-	cargoTarget  = pattern(`^\s+(?:Running (?:unittests )?(\S+) \(.*[/\\](\S+)-[0-9a-f]+(?:\.exe)?\)|Doc-tests (\S+))$`)
-	cargoStart   = pattern(`^running \d+ tests?$`)
-	cargoResult  = pattern(`^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b`)
-	cargoFailure = pattern(`^---- (.+) stdout ----$`)
-	cargoEnd     = pattern(`^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored`)
+	cargoTarget = text.Pattern(
+		`^\s+(?:Running (?:unittests )?(\S+) \(.*[/\\](\S+)-[0-9a-f]+(?:\.exe)?\)|Doc-tests (\S+))$`)
+	cargoStart   = text.Pattern(`^running \d+ tests?$`)
+	cargoResult  = text.Pattern(`^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b`)
+	cargoFailure = text.Pattern(`^---- (.+) stdout ----$`)
+	cargoEnd     = text.Pattern(`^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored`)
 	// A doctest is named after its line, which moves.
-	cargoDocLine = pattern(` \(line \d+\)`)
+	cargoDocLine = text.Pattern(` \(line \d+\)`)
 
-	nextestResult = pattern(
+	nextestResult = text.Pattern(
 		`^ +(?:TRY \d+ )?(PASS|LEAK|SKIP|FAIL|TIMEOUT|ABORT|SIG[A-Z]+) \[[^]]*\] (?:\([^)]*\) )?(\S+) +(\S+)$`)
 
 	nextestStatuses = map[string]Status{"PASS": Passed, "LEAK": Passed, "SKIP": Skipped}

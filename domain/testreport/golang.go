@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"gate/domain/text"
 )
 
 // goTest reads the events of `go test -json` (see `go doc cmd/test2json`).
@@ -22,8 +24,8 @@ type goEvent struct {
 }
 
 var (
-	goPackageLine = pattern(`^(ok  |FAIL)\t(\S+)(?:\t(?:[\d.]+s|\(cached\))| \[(build|setup) failed\])`)
-	goTestLine    = pattern(`^\s*--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$`)
+	goPackageLine = text.Pattern(`^(ok  |FAIL)\t(\S+)(?:\t(?:[\d.]+s|\(cached\))| \[(build|setup) failed\])`)
+	goTestLine    = text.Pattern(`^\s*--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$`)
 	goStatuses    = map[string]Status{"PASS": Passed, "FAIL": Failed, "SKIP": Skipped}
 )
 

@@ -2,20 +2,15 @@ package testreport
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
-	"sync"
+
+	"gate/domain/text"
 )
 
 // maxTests bounds what is kept of a command that prints without end.
 const maxTests = 500_000
 
-var colours = pattern(`\x1b\[[0-9;?]*[A-Za-z]`)
-
-// pattern compiles on first use, so that Gate's start does not pay for it.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
+var colours = text.Pattern(`\x1b\[[0-9;?]*[A-Za-z]`)
 
 // An Output finds a report in what a command prints: that of go test or cargo
 // test, TAP, or a runner's closing counts.

@@ -3,6 +3,8 @@ package testreport
 import (
 	"regexp"
 	"strings"
+
+	"gate/domain/text"
 )
 
 // summaries adds up the lines with which runners close.
@@ -16,46 +18,48 @@ type summary struct {
 
 var summaryForms = []summary{
 	{ // pytest
-		line:   pattern(`^[= ]*(\d+ \w+(, \d+ \w+)*|no tests ran) in [\d.]+s`),
+		line:   text.Pattern(`^[= ]*(\d+ \w+(, \d+ \w+)*|no tests ran) in [\d.]+s`),
 		passed: `(\d+) x?passed`, failed: `(\d+) (?:failed|error)`, skipped: `(\d+) (?:skipped|xfailed)`,
 	},
-	{line: pattern(`^Ran \d+ tests? in [\d.]+s$`), total: `Ran (\d+)`}, // unittest, whose next line takes from these
+	{line: text.Pattern(
+		`^Ran \d+ tests? in [\d.]+s$`), total: `Ran (\d+)`}, // unittest, whose next line takes from these
 	{
-		line:    pattern(`^(OK|FAILED) \([a-z ]+=\d+`),
+		line:    text.Pattern(`^(OK|FAILED) \([a-z ]+=\d+`),
 		failed:  `(?:\(|, )(?:failures|errors|unexpected successes)=(\d+)`,
 		skipped: `(?:skipped|expected failures)=(\d+)`,
 	},
 	{ // jest, vitest, nextest and Pest
-		line:   pattern(`^\s*(Tests:?\s+\d+ (passed|failed|skipped|todo)|Summary \[.*\] \d+ tests? run:)`),
+		line:   text.Pattern(`^\s*(Tests:?\s+\d+ (passed|failed|skipped|todo)|Summary \[.*\] \d+ tests? run:)`),
 		passed: `(\d+) passed`, failed: `(\d+) failed`, skipped: `(\d+) (?:skipped|todo)`,
 	},
 	{ // mocha
-		line:   pattern(`^  \d+ (passing \(\d+m?s?\)|failing|pending)$`),
+		line:   text.Pattern(`^  \d+ (passing \(\d+m?s?\)|failing|pending)$`),
 		passed: `(\d+) passing`, failed: `(\d+) failing`, skipped: `(\d+) pending`,
 	},
 	{ // bun
-		line:   pattern(`^ ?\d+ (pass|fail|skip|todo)$`),
+		line:   text.Pattern(`^ ?\d+ (pass|fail|skip|todo)$`),
 		passed: `(\d+) pass`, failed: `(\d+) fail`, skipped: `(\d+) (?:skip|todo)`,
 	},
 	{ // deno
-		line:   pattern(`^(ok|FAILED) \| \d+ passed`),
+		line:   text.Pattern(`^(ok|FAILED) \| \d+ passed`),
 		passed: `(\d+) passed`, failed: `(\d+) failed`, skipped: `(\d+) ignored`,
 	},
 	{ // node:test
-		line:   pattern(`^ℹ (pass|fail|cancelled|skipped|todo) \d+$`),
+		line:   text.Pattern(`^ℹ (pass|fail|cancelled|skipped|todo) \d+$`),
 		passed: `pass (\d+)`, failed: `(?:fail|cancelled) (\d+)`, skipped: `(?:skipped|todo) (\d+)`,
 	},
 	{ // RSpec, Minitest and ExUnit
-		line:  pattern(`^\d+ (examples?|runs|tests?), (\d+ assertions, )?\d+ failures?`),
+		line:  text.Pattern(`^\d+ (examples?|runs|tests?), (\d+ assertions, )?\d+ failures?`),
 		total: `^(\d+)`, failed: `(\d+) (?:failure|error)`, skipped: `(\d+) (?:pending|skip|excluded)`,
 	},
 	{ // Maven's total, and PHPUnit
-		line:   pattern(`^(\[\w+\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+$|^Tests: \d+, Assertions: |^OK \(\d+ tests?, `),
+		line: text.Pattern(
+			`^(\[\w+\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+$|^Tests: \d+, Assertions: |^OK \(\d+ tests?, `),
 		total:  `(?:Tests(?: run)?: |OK \()(\d+)`,
 		failed: `(?:Failures|Errors): (\d+)`, skipped: `(?:Skipped|Incomplete): (\d+)`,
 	},
 	{ // dotnet test
-		line:   pattern(`^(Passed|Failed|Skipped)!\s+- Failed:`),
+		line:   text.Pattern(`^(Passed|Failed|Skipped)!\s+- Failed:`),
 		passed: `Passed: +(\d+)`, failed: `Failed: +(\d+)`, skipped: `Skipped: +(\d+)`,
 	},
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"gate/domain/text"
 )
 
 // tap reads the Test Anything Protocol (testanything.org), subtests included.
@@ -15,10 +17,10 @@ type tap struct {
 }
 
 var (
-	tapPlan      = pattern(`^1\.\.(\d+)\s*(#.*)?$`)
-	tapPoint     = pattern(`^(\s*)(not )?ok(?: +(\d+))?(?: +(?:- +)?(.*))?$`)
-	tapDirective = pattern(`(?i)(?:^|\s)#\s*(?:skip|todo).*$`)
-	tapTime      = pattern(`\s+# time=\S+$`)
+	tapPlan      = text.Pattern(`^1\.\.(\d+)\s*(#.*)?$`)
+	tapPoint     = text.Pattern(`^(\s*)(not )?ok(?: +(\d+))?(?: +(?:- +)?(.*))?$`)
+	tapDirective = text.Pattern(`(?i)(?:^|\s)#\s*(?:skip|todo).*$`)
+	tapTime      = text.Pattern(`\s+# time=\S+$`)
 )
 
 func (t *tap) add(line string) bool {

@@ -10,7 +10,7 @@ import (
 
 // unresolved matches a line by which a language says that code does not parse, or names what does not exist.
 // JavaScript's SyntaxError is not one, since JSON.parse throws it too.
-var unresolved = pattern(`(?m)^(?:` + strings.Join([]string{
+var unresolved = text.Pattern(`(?m)^(?:` + strings.Join([]string{
 	`(?:E +|\S+:\d+: )?(?:Name|UnboundLocal|Import|ModuleNotFound)Error(?::|$)`, // Python, Ruby
 	`(?:Indentation|Tab)Error: `, // for which pytest would give the place of the import
 	`E +fixture '.*' not found`,
@@ -25,12 +25,12 @@ var unresolved = pattern(`(?m)^(?:` + strings.Join([]string{
 
 var (
 	// place matches a file in a trace or a compiler's message. A path that has a space is cut there.
-	place = pattern(`([^\s"'(]+\.\w+)(?:"?, line \d|: ?(?:line )?\d|\(\d+,|:\(\.)|imported from .*?(\S+\.\w+)\n`)
+	place = text.Pattern(`([^\s"'(]+\.\w+)(?:"?, line \d|: ?(?:line )?\d|\(\d+,|:\(\.)|imported from .*?(\S+\.\w+)\n`)
 	// unknown matches the name in the errors whose place may be the caller's: dash gives the script for all that it
 	// has sourced, and what Python evaluates has no file.
-	unknown = pattern(`(?m)NameError: name '(\w+)'|(\w+): (?:command )?not found$`)
+	unknown = text.Pattern(`(?m)NameError: name '(\w+)'|(\w+): (?:command )?not found$`)
 	// chained parts the exceptions of a Python trace, of which the last was not caught.
-	chained = pattern(`(?m)^(?:During handling of the above exception|The above exception was the direct cause)`)
+	chained = text.Pattern(`(?m)^(?:During handling of the above exception|The above exception was the direct cause)`)
 )
 
 // Unresolved reports whether a failure says that a file does not compile, or itself names something that does not

@@ -1,17 +1,15 @@
 package stream
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"gate/domain/agent"
+	"gate/domain/text"
 )
 
-var aiderUsage = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^Tokens: ([\d.]{1,9}k?) sent,.* ([\d.]{1,9}k?) received\.(?: Cost: \$([\d.]{1,9}) message)?`)
-})
+var aiderUsage = text.Pattern(
+	`^Tokens: ([\d.]{1,9}k?) sent,.* ([\d.]{1,9}k?) received\.(?: Cost: \$([\d.]{1,9}) message)?`)
 
 // Aider reads the prose of `aider --no-pretty`, which exits with 0 even when the model fails.
 func Aider(t *Turn, line []byte) {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"gate/domain/fault"
+	"gate/domain/text"
 	"gate/domain/timeline"
 	"gate/server"
 	"gate/store/state"
@@ -17,7 +18,7 @@ import (
 // a tool are for an agent: a person has the page's buttons.
 
 var (
-	faultCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|: )[A-Z]+(?:_[A-Z]+)+: |^[A-Z]{8,}: `) })
+	faultCode = text.Pattern(`(^|: )[A-Z]+(?:_[A-Z]+)+: |^[A-Z]{8,}: `)
 	toolName  = sync.OnceValue(func() *regexp.Regexp {
 		var names []string
 		for _, set := range server.Toolsets {
@@ -71,12 +72,8 @@ func transcriptForPeople(transcript string) string {
 
 var (
 	// foreignFrame matches a line of a stack trace that is in Node itself, or in a package.
-	foreignFrame = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\s+at .*\b(node:|node_modules/)`)
-	})
-	worktreePath = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(file://)?/[^\s("']*/worktrees/stp_\w+/`)
-	})
+	foreignFrame = text.Pattern(`^\s+at .*\b(node:|node_modules/)`)
+	worktreePath = text.Pattern(`(file://)?/[^\s("']*/worktrees/stp_\w+/`)
 )
 
 // briefOutput leaves out of a test's failure what says nothing of the project, since it stands among lines of code.

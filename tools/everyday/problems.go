@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"gate/domain/graph"
 	"gate/domain/run"
@@ -108,9 +106,7 @@ func failedTests(check string, tests []run.FailedTest) (problems []Problem) {
 }
 
 // position matches the ways in which tools name a line: a.go:7, a.ts(7,1), and "a.py", line 7.
-var position = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([^\s"'():=]+\.\w+)(?::|\(|", line )(\d+)`)
-})
+var position = text.Pattern(`([^\s"'():=]+\.\w+)(?::|\(|", line )(\d+)`)
 
 // A locator finds the repository's files in what a tool has printed.
 type locator struct {

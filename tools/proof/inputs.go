@@ -9,14 +9,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/djherbis/times"
 
 	"gate/domain/script"
+	"gate/domain/text"
 	"gate/domain/timeline"
 	"gate/store/home"
 	"gate/store/sandbox"
@@ -35,7 +34,7 @@ type inputs struct {
 }
 
 // neighbour matches a path that climbs out of its folder, as in "replace lib => ../lib".
-var neighbour = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\.\./)+[\w.@+-][\w.@+/-]*`) })
+var neighbour = text.Pattern(`(\.\./)+[\w.@+-][\w.@+/-]*`)
 
 // leadingNames are the files, beside those of builds, of settings and at the top, that may name a neighbour.
 var leadingNames = []string{

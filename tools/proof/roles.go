@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"gate/domain/graph"
 	"gate/domain/script"
@@ -41,9 +39,7 @@ var (
 		"pom.xml", "build.gradle*", ".npmrc", "composer.json",
 		"*.csproj", "turbo.json", "nx.json", "project.json", "deno.json*",
 	}
-	checkWords = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(^|[-_.]|run)(tests?|checks?|verify|smoke|selftest|e2e|ci)([-_.]|$)`)
-	})
+	checkWords = text.Pattern(`(^|[-_.]|run)(tests?|checks?|verify|smoke|selftest|e2e|ci)([-_.]|$)`)
 )
 
 // roleByName goes by conventions, and by what the check's command runs.

@@ -4,10 +4,8 @@ import (
 	"context"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"gate/domain/config"
 	"gate/domain/script"
@@ -25,10 +23,9 @@ var testLibraries = []string{
 }
 
 // reflection matches the names without which JavaScript reaches nothing that it was not given.
-var reflection = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(global(This)?|self|window|process|require|module\.[^e]|eval|Function|prototype|__proto__|` +
+var reflection = text.Pattern(
+	`\b(global(This)?|self|window|process|require|module\.[^e]|eval|Function|prototype|__proto__|` +
 		`expect|assert|jest|describe|(it|test) *[=.(][^(])|\bimport\(|\.constructor`)
-})
 
 // factsOf returns what Gate's parsers make of a file, which is nothing if they fail.
 func factsOf(file, content string) *source.Facts {

@@ -5,11 +5,9 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"gate/domain/run"
@@ -42,9 +40,7 @@ func (j *judge) limits(c *check, on run.Subject) proc.Limits {
 }
 
 // crossDevice is how programs say that an overlay would not rename or copy up a folder.
-var crossDevice = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)cross-device link|EXDEV|CrossesDevices`)
-})
+var crossDevice = text.Pattern(`(?i)cross-device link|EXDEV|CrossesDevices`)
 
 // result has the check run as a request says.
 func (j *judge) result(ctx context.Context, c *check, request verdict.Request) (verdict.Result, error) {

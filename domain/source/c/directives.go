@@ -4,14 +4,13 @@ package c
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"gate/domain/source"
 	"gate/domain/source/nominal"
 	"gate/domain/source/syntax"
+	"gate/domain/text"
 )
 
 func (w *walker) conditional(n syntax.Node) {
@@ -43,7 +42,7 @@ func isGuard(n syntax.Node) bool {
 		!n.Field("alternative").Exists()
 }
 
-var notDefined = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`!\s*defined[\s(]+(\w+)`) })
+var notDefined = text.Pattern(`!\s*defined[\s(]+(\w+)`)
 
 // testsPlatform reports whether n is an #if without #else that asks for a macro of a compiler, such as __MVS__ or _WIN32.
 func testsPlatform(n syntax.Node) bool {
@@ -186,7 +185,7 @@ func (w *walker) openNamespaces(macro syntax.Node, body tokens, isExpanded bool)
 	}
 }
 
-var pasted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\w+(\s*##\s*\w+)+`) })
+var pasted = text.Pattern(`\w+(\s*##\s*\w+)+`)
 
 // countPasted counts the names that a macro makes of a parameter and some letters: do_##n is "do_…".
 func (w *walker) countPasted(macro syntax.Node, body []byte) {

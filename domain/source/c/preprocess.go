@@ -4,11 +4,10 @@ package c
 
 import (
 	"bytes"
-	"regexp"
-	"sync"
 
 	"gate/domain/source"
 	"gate/domain/source/nominal"
+	"gate/domain/text"
 )
 
 // mentionOmitted notes the names in the branches of #if that the grammar does not get to see. Those that a branch may declare are only counted.
@@ -32,7 +31,7 @@ func (r *rewriter) mentionOmitted(branches []byte) {
 	}
 }
 
-var hasFeature = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)has_\w+ ?(\([^()\n]*[<":][^()\n]*\))`) })
+var hasFeature = text.Pattern(`(?i)has_\w+ ?(\([^()\n]*[<":][^()\n]*\))`)
 
 func (r *rewriter) directive(token nominal.Token, line int32) {
 	blankComments(token)

@@ -4,12 +4,11 @@ package csharp
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
-	"sync"
 
 	"gate/domain/source"
 	"gate/domain/source/nominal"
+	"gate/domain/text"
 )
 
 // rewrite returns a copy of content without the newer syntax that the grammar lacks. Every line stays where it was.
@@ -64,10 +63,8 @@ func namesIn(code []byte) (names []nominal.Mention) {
 }
 
 // literals matches comments and strings, and captures the inside of a verbatim one that is interpolated.
-var literals = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)(?:\$@|@\$)"((?:[^"{]|""|\{\{|\{[^{}]*\})*)"` +
-		`|//[^\n]*|/\*.*?\*/|"{3,}.*?"{3,}|@"(?:[^"]|"")*"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`)
-})
+var literals = text.Pattern(`(?s)(?:\$@|@\$)"((?:[^"{]|""|\{\{|\{[^{}]*\})*)"` +
+	`|//[^\n]*|/\*.*?\*/|"{3,}.*?"{3,}|@"(?:[^"]|"")*"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`)
 
 // blankDoubledQuotes takes them out of $@"a ""b"" {c}". The grammar ends the string there, and may lose the whole file.
 func blankDoubledQuotes(content []byte) {

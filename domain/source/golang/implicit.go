@@ -5,12 +5,11 @@ import (
 	"go/ast"
 	"go/token"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"gate/domain/source"
+	"gate/domain/text"
 )
 
 // This file has the uses that are written in strings and comments, or not at all.
@@ -27,7 +26,7 @@ func extractTemplate(content []byte) *source.Facts {
 	return b.Finish()
 }
 
-var selected = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\.\p{Lu}[\pL\d_]*`) })
+var selected = text.Pattern(`\.\p{Lu}[\pL\d_]*`)
 
 // eachSelected visits the exported names after a dot within {{ and }}. Lines count from zero.
 func eachSelected(template []byte, visit func(name string, line int32)) {

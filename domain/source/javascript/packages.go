@@ -4,14 +4,13 @@ package javascript
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"gate/domain/source"
+	"gate/domain/text"
 )
 
 // splitPackage divides "@a/b/c" into "@a/b" and "./c".
@@ -127,7 +126,7 @@ func (r resolver) findPackage(name string) *source.File {
 }
 
 // samplePath matches where a repository keeps stand-ins for other people's packages.
-var samplePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)test|fixture|mock|node_modules`) })
+var samplePath = text.Pattern(`(?i)test|fixture|mock|node_modules`)
 
 // namesake returns the manifest of the repository's package with a name that nothing links.
 // The name then means a published copy, or a link that is made by hand, so a change here may reach its users.

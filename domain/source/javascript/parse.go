@@ -15,6 +15,7 @@ import (
 	tsgrammar "github.com/tree-sitter/tree-sitter-typescript/bindings/go"
 
 	"gate/domain/source/syntax"
+	"gate/domain/text"
 )
 
 var (
@@ -71,14 +72,10 @@ var respellings = sync.OnceValue(func() []respelling {
 // identifier: spelledImport, and the specifier in hexadecimal.
 const spelledImport = "import$"
 
-var importType = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(typeof )?\bimport\(['"]([^'"\n]+)['"]\)(\.[A-Z])?`)
-})
+var importType = text.Pattern(`(typeof )?\bimport\(['"]([^'"\n]+)['"]\)(\.[A-Z])?`)
 
 // continuation matches the members that the grammar takes for more of the line above.
-var continuation = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^<(?:$|(?:const )?[A-Z]\w*\s*(?:extends\b|[,=]|>\())|^in(?:[\d_]\w*)?\??:`)
-})
+var continuation = text.Pattern(`^<(?:$|(?:const )?[A-Z]\w*\s*(?:extends\b|[,=]|>\())|^in(?:[\d_]\w*)?\??:`)
 
 func respell(content []byte) []byte {
 	for _, r := range respellings() {

@@ -4,12 +4,11 @@ package jvm
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"gate/domain/source/nominal"
+	"gate/domain/text"
 )
 
 // A rewriter words valid Kotlin that the grammar rejects in a way that it accepts, with every line where it was.
@@ -259,9 +258,8 @@ func (r *rewriter) guard(i int) {
 	r.edits = append(r.edits, edit{start, r.tokens[i].end(), text})
 }
 
-var splitConstructor = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`class \w+(<.*>)?\s*\n(\s*(@[\w.]+(\(.*\))?|private|internal|protected|public))*\s*constructor\(`)
-})
+var splitConstructor = text.Pattern(
+	`class \w+(<.*>)?\s*\n(\s*(@[\w.]+(\(.*\))?|private|internal|protected|public))*\s*constructor\(`)
 
 // joinConstructors moves the line breaks before a primary constructor to just
 // inside its parentheses, since the grammar loses the whole class otherwise.

@@ -3,18 +3,15 @@
 package php
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"gate/domain/source"
 	"gate/domain/source/internal/embedded"
+	"gate/domain/text"
 )
 
 // bladeStart matches the start of anything in a Blade template that is, or hides, code.
-var bladeStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`@\{\{|\{\{--|\{\{|\{!!|<\?php|<\?=|\s:[\w.-]+="|\B@\w+(?:[ \t]*\()?`)
-})
+var bladeStart = text.Pattern(`@\{\{|\{\{--|\{\{|\{!!|<\?php|<\?=|\s:[\w.-]+="|\B@\w+(?:[ \t]*\()?`)
 
 var (
 	bladeLoops = map[string]string{"foreach": "foreach", "forelse": "foreach", "for": "for"}

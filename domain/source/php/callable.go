@@ -3,14 +3,13 @@
 package php
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"gate/domain/source"
 	"gate/domain/source/nominal"
 	"gate/domain/source/syntax"
+	"gate/domain/text"
 )
 
 // opComputed is a method of X whose name is computed. It lies beyond the operations of package nominal.
@@ -24,9 +23,7 @@ var takesCallbacks = source.Words(`array_filter array_map array_reduce array_wal
 	add_submenu_page register_activation_hook register_deactivation_hook register_uninstall_hook remove_action remove_filter`)
 
 // namedInString matches a class, a function, "Class::method" or Laravel's "Class@method".
-var namedInString = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\\?((?:[A-Za-z_]\w*\\)*[A-Za-z_]\w*)(?:(::|@)([A-Za-z_]\w*))?$`)
-})
+var namedInString = text.Pattern(`^\\?((?:[A-Za-z_]\w*\\)*[A-Za-z_]\w*)(?:(::|@)([A-Za-z_]\w*))?$`)
 
 // spelled returns the parts of the name in a string literal, if it holds one.
 func spelled(n syntax.Node) (name, separator, method string) {

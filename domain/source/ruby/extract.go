@@ -5,15 +5,14 @@ package ruby
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	grammars "github.com/tree-sitter/tree-sitter-ruby/bindings/go"
 
 	"gate/domain/source"
 	"gate/domain/source/syntax"
+	"gate/domain/text"
 )
 
 var grammar = syntax.NewGrammar(grammars.Language())
@@ -64,7 +63,7 @@ func extract(name string, content []byte) (*source.Facts, error) {
 
 // longHeredoc matches what the grammar would take for a heredoc with a name that is too long for
 // it. That is a string which is appended: html<<"…".
-var longHeredoc = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<<("[^"]{250}|'[^']{250})`) })
+var longHeredoc = text.Pattern(`<<("[^"]{250}|'[^']{250})`)
 
 func extractCode(content []byte) (*source.Facts, error) {
 	if bytes.Contains(content, []byte(`<<"`)) || bytes.Contains(content, []byte(`<<'`)) {

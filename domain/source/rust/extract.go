@@ -5,15 +5,14 @@ package rust
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"strings"
-	"sync"
 
 	grammar "github.com/tree-sitter/tree-sitter-rust/bindings/go"
 
 	"gate/domain/source"
 	"gate/domain/source/nominal"
 	"gate/domain/source/syntax"
+	"gate/domain/text"
 )
 
 var rustGrammar = syntax.NewGrammar(grammar.Language())
@@ -27,7 +26,7 @@ type walker struct {
 }
 
 // strMacro matches a macro named str, which the grammar only reads as a raw name.
-var strMacro = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bstr![\[({]`) })
+var strMacro = text.Pattern(`\bstr![\[({]`)
 
 func extract(content []byte) (*source.Facts, error) {
 	if bytes.Contains(content, []byte("str!")) {

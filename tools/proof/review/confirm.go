@@ -3,10 +3,8 @@ package review
 import (
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"gate/domain/run"
 	"gate/domain/testreport"
@@ -161,9 +159,7 @@ func alike(failure, first, second string) bool {
 }
 
 // positions matches what differs between two runs that fail alike: lines, addresses, times and carets.
-var positions = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(\.\w+|>)(:\d+)+|(line |goroutine )\d+|0x[0-9a-f]+|\d+(\.\d+)? ?m?s\b|^[>\s^~]+`)
-})
+var positions = text.Pattern(`(\.\w+|>)(:\d+)+|(line |goroutine )\d+|0x[0-9a-f]+|\d+(\.\d+)? ?m?s\b|^[>\s^~]+`)
 
 // gist is what failures say, without their places and the changed source that they quote.
 func gist(failures []run.FailedTest, changed []proof.File) string {
