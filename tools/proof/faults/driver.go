@@ -191,16 +191,12 @@ func (d *driver) try(ctx context.Context, g *group, trial mutation.Trial) (notic
 		return false, nil
 	}
 	o := g.trial(tests, trial.Fault)
-	r, err := d.room.run(ctx, g, o)
+	r, err := d.runTrial(ctx, g, o)
 	if err == nil && r.passed && (g.loaded[trial.Site] != nil || !r.active && len(tests) < len(g.passing)) {
 		// The site is reached as the code is loaded, or only after what other tests have done.
 		o = g.trial(g.passing, trial.Fault)
 		o.atStart = g.loaded[trial.Site] != nil
-		r, err = d.room.run(ctx, g, o)
-	}
-	// It may have failed by chance, or been stopped for what another program wrote.
-	if err == nil && !r.passed && !r.stopped && (g.flaky || d.Careful || r.outgrew > 0) {
-		r, err = d.room.run(ctx, g, o)
+		r, err = d.runTrial(ctx, g, o)
 	}
 	switch {
 	case err != nil:
@@ -213,6 +209,15 @@ func (d *driver) try(ctx context.Context, g *group, trial mutation.Trial) (notic
 		d.note(Event{Fault: trial.Fault, Outcome: mutation.Open})
 	}
 	return false, nil
+}
+
+// runTrial repeats a run that may have failed by chance, or been stopped for what other programs did.
+func (d *driver) runTrial(ctx context.Context, g *group, o order) (result, error) {
+	r, err := d.room.run(ctx, g, o)
+	if err == nil && !r.passed && (r.stalled || !r.stopped && (g.flaky || d.Careful || r.outgrew > 0)) {
+		return d.room.run(ctx, g, o)
+	}
+	return r, err
 }
 
 // controlShare is how many times as long as a run with no fault the trials between two such runs take.

@@ -14,6 +14,7 @@ import (
 type blind struct {
 	runs     int
 	failures []int
+	stalls   bool // that is how it fails
 }
 
 func (b *blind) run(_ context.Context, o order) (result, error) {
@@ -21,7 +22,7 @@ func (b *blind) run(_ context.Context, o order) (result, error) {
 	r := result{journal: newJournal(), passed: !slices.Contains(b.failures, b.runs)}
 	r.tests, r.reach[1], r.active = []string{"TestA"}, []string{"TestA"}, o.fault != 0
 	if !r.passed {
-		r.failed = r.tests
+		r.failed, r.stopped, r.stalled = r.tests, b.stalls, b.stalls
 	}
 	return r, nil
 }
@@ -40,15 +41,17 @@ func driverOf(faults ...int) *driver {
 
 func TestAFailureByChanceNeitherExcusesNorNoticesAFault(t *testing.T) {
 	for name, c := range map[string]struct {
-		failures []int
-		want     mutation.Outcome
+		runner blind
+		want   mutation.Outcome
 	}{
-		"in the survey":          {[]int{1}, mutation.Missed},
-		"and then with a fault":  {[]int{1, 4}, mutation.Missed},
-		"each time, as for need": {[]int{1, 2}, mutation.Unsure},
+		"in the survey":           {blind{failures: []int{1}}, mutation.Missed},
+		"and then with a fault":   {blind{failures: []int{1, 4}}, mutation.Missed},
+		"each time, as for need":  {blind{failures: []int{1, 2}}, mutation.Unsure},
+		"on a busy machine":       {blind{failures: []int{2}, stalls: true}, mutation.Missed},
+		"twice, as in a deadlock": {blind{failures: []int{2, 3}, stalls: true}, mutation.Noticed},
 	} {
 		d := driverOf(1)
-		groups := []*group{newGroup(&blind{failures: c.failures}, unit{})}
+		groups := []*group{newGroup(&c.runner, unit{})}
 		if err := d.surveyAll(t.Context(), groups); err != nil {
 			t.Fatal(err)
 		}

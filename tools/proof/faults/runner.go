@@ -38,6 +38,7 @@ type result struct {
 	passed  bool
 	crashed bool  // it has not run all its tests
 	stopped bool  // at the limit of time
+	stalled bool  // and was seen to spend that waiting, as it would on a busy machine
 	outgrew int64 // the bytes that it was allowed to write, if it was stopped for more
 	took    time.Duration
 	busy    time.Duration // its CPU time, where that is what was bounded
@@ -109,6 +110,7 @@ func (p process) run(ctx context.Context, o order) (r result, err error) {
 	}
 	// A program that cannot be started has not passed, and a run with no fault then tells why.
 	r.passed, r.stopped, r.took = err == nil && exit.Code == 0, exit.Stopped == proc.ErrTime, exit.Took //nolint:errorlint // never wrapped
+	r.stalled = r.stopped && 2*(cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()) < o.limit
 	r.crashed = p.Kind == goTest && exit.Code > 1 || exit.Stopped != nil
 	return r, r.read(p.folder)
 }

@@ -161,6 +161,7 @@ func (w *warm) run(ctx context.Context, o order) (r result, err error) {
 	a, err := w.await(ctx, limit)
 	r.passed, r.stopped = a.Passed, a.Stopped
 	r.took, r.busy = time.Since(began), time.Duration(a.Busy*float64(time.Second))
+	r.stalled = r.stopped && r.busy > 0 && 2*r.busy < o.busy
 	err = errors.Join(err, r.read(w.folder))
 	r.crashed = len(r.running) > 0
 	return r, err
