@@ -125,6 +125,9 @@ func newTrial(t *testing.T, v vendor, transport agent.Transport) *trial {
 			for _, event := range tr.events {
 				t.Log(event.Kind, event.Failed, event.Usage, text.Head(text.Line(event.Text), 400))
 			}
+			for _, p := range tr.asked {
+				t.Log("asked:", p.Action, text.Head(text.Line(p.Title), 400))
+			}
 		}
 	})
 	return tr
