@@ -3,9 +3,9 @@ package agent
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
+
+	"gate/domain/text"
 )
 
 // A Verdict is the policy's answer to a request for permission.
@@ -18,12 +18,11 @@ const (
 	Allow
 )
 
+const gitOption = `\s+(-[Cc]\s+("[^"]*"|'[^']*'|\S+)|--(git-dir|work-tree)\s+\S+|-\S+)`
+
 // publishes matches the commands that push or merge, which are the human's to
 // run. It stops an agent that means well; it is no sandbox.
-var publishes = sync.OnceValue(func() *regexp.Regexp {
-	const option = `\s+(-[Cc]\s+("[^"]*"|'[^']*'|\S+)|--(git-dir|work-tree)\s+\S+|-\S+)`
-	return regexp.MustCompile(`\bgit(\.exe)?["']?(` + option + `)*\s+["']?(push|merge|pull)([^\w-]|$)|\b(gh\s+pr|glab\s+mr)\s+merge\b`)
-})
+var publishes = text.Pattern(`\bgit(\.exe)?["']?(` + gitOption + `)*\s+["']?(push|merge|pull)([^\w-]|$)|\b(gh\s+pr|glab\s+mr)\s+merge\b`)
 
 // Judge applies the mode to a request from an agent that works in worktree,
 // and gives the reason for a refusal.

@@ -3,10 +3,8 @@ package run
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"gate/domain/agent"
@@ -85,9 +83,7 @@ func (r Review) Sending(findings []Finding) Review {
 }
 
 // answerLine matches "F2 is wrong: why", however it is listed or stressed.
-var answerLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?im)^[\\s\\d*_`#>.)•-]*(?:finding )?(F\\d+)[*_`]* is wrong[\\s*_:.,;–—-]+(.+)$")
-})
+var answerLine = text.Pattern("(?im)^[\\s\\d*_`#>.)•-]*(?:finding )?(F\\d+)[*_`]* is wrong[\\s*_:.,;–—-]+(.+)$")
 
 // Answered returns the review with the answers that the author's words give to single findings.
 func (r Review) Answered(said string) Review {

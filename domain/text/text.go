@@ -75,10 +75,9 @@ func hidden(r rune) bool {
 	return r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
 }
 
-var terminalCodes = sync.OnceValue(func() *regexp.Regexp {
-	// Colours and cursor moves; titles and links; and the choice of a character set, which tput sends with a reset.
-	return regexp.MustCompile(`\x1b(\[[0-9;:?]*[A-Za-z]|\][^\x07\x1b\n]*(\x07|\x1b\\)|\(B)`)
-})
+// terminalCodes matches colours and cursor moves; titles and links; and the choice of a character set,
+// which tput sends with a reset.
+var terminalCodes = Pattern(`\x1b(\[[0-9;:?]*[A-Za-z]|\][^\x07\x1b\n]*(\x07|\x1b\\)|\(B)`)
 
 // Plain removes from a program's output the codes that were meant for a terminal.
 func Plain(s string) string {

@@ -5,7 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"gate/domain/text"
 )
 
 // A span is a part of a line with one colour.
@@ -39,9 +40,7 @@ const (
 
 // tokenPattern names each group for its class in the style sheet. A member such as x.type is no keyword.
 func tokenPattern(comment string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?P<comment>` + comment + `)|(?P<literal>` + literals + `)|\b(?P<keyword>` + keywords + `)\b|\.?(?P<name>\w+)\(|\.?\w+`)
-	})
+	return text.Pattern(`(?P<comment>` + comment + `)|(?P<literal>` + literals + `)|\b(?P<keyword>` + keywords + `)\b|\.?(?P<name>\w+)\(|\.?\w+`)
 }
 
 // tokensOf returns nil for a file that is not known to be code.

@@ -1,10 +1,8 @@
 package page
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"gate/domain/source"
 	"gate/domain/text"
@@ -73,11 +71,10 @@ func declarationOf(line *diffLine, decls []source.Decl) string {
 // An outline is the lines that enclose the latest one by their indentation, the outermost first.
 type outline []string
 
+const controlWords = "if|else|elif|for|while|do|try|catch|except|finally|switch|case|default|match|when|with|return"
+
 // opensNothing matches a line that is flow of control or punctuation, and so makes no heading.
-var opensNothing = sync.OnceValue(func() *regexp.Regexp {
-	const control = "if|else|elif|for|while|do|try|catch|except|finally|switch|case|default|match|when|with|return"
-	return regexp.MustCompile(`^\s*(\W|(` + control + `)\b)`)
-})
+var opensNothing = text.Pattern(`^\s*(\W|(` + controlWords + `)\b)`)
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
 

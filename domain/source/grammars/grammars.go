@@ -4,9 +4,7 @@ package grammars
 
 import (
 	"path"
-	"regexp"
 	"strings"
-	"sync"
 
 	kotlin "github.com/tree-sitter-grammars/tree-sitter-kotlin/bindings/go"
 	csharp "github.com/tree-sitter/tree-sitter-c-sharp/bindings/go"
@@ -22,6 +20,7 @@ import (
 	typescript "github.com/tree-sitter/tree-sitter-typescript/bindings/go"
 
 	"gate/domain/source/syntax"
+	"gate/domain/text"
 )
 
 var all = []struct {
@@ -55,6 +54,4 @@ func For(file string) (name string, grammar *syntax.Grammar) {
 }
 
 // RustTestAttribute matches #[cfg(test)], #[cfg(all(test, unix))], #[test], #[tokio::test(…)] and #[rstest].
-var RustTestAttribute = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^#\[\s*(cfg\(\s*(all\(([^()]*,\s*)?)?test\b|([\w:]+::)?(rs)?test(_case)?\b)`)
-})
+var RustTestAttribute = text.Pattern(`^#\[\s*(cfg\(\s*(all\(([^()]*,\s*)?)?test\b|([\w:]+::)?(rs)?test(_case)?\b)`)

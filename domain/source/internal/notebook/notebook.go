@@ -6,14 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tailscale/hujson"
 
 	"gate/domain/source/internal/embedded"
+	"gate/domain/text"
 )
 
 type header struct {
@@ -42,7 +41,7 @@ func Python(content []byte) (*embedded.Code, error) {
 	}
 	root, err := hujson.Parse(content) // unlike encoding/json, it tells where each value stands
 	for _, cell := range elements(member(root, "cells")) {
-		if text(member(cell, "cell_type")) == "code" {
+		if stringOf(member(cell, "cell_type")) == "code" {
 			addCell(code, elements(member(cell, "source")))
 		}
 	}
@@ -52,7 +51,7 @@ func Python(content []byte) (*embedded.Code, error) {
 func member(v hujson.Value, name string) hujson.Value {
 	if object, ok := v.Value.(*hujson.Object); ok {
 		for _, m := range object.Members {
-			if text(m.Name) == name {
+			if stringOf(m.Name) == name {
 				return m.Value
 			}
 		}
@@ -68,7 +67,7 @@ func elements(v hujson.Value) []hujson.Value {
 	return []hujson.Value{v}
 }
 
-func text(v hujson.Value) string {
+func stringOf(v hujson.Value) string {
 	if literal, ok := v.Value.(hujson.Literal); ok && literal.Kind() == '"' {
 		return literal.String()
 	}
@@ -79,14 +78,12 @@ func text(v hujson.Value) string {
 var pythonMagics = []string{"time", "timeit", "prun", "capture", "debug"}
 
 // command matches a line for IPython or the shell: its indentation, any assignment, the name and the rest.
-var command = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\s*)([\w, ]+=\s*)?(?:%%?([A-Za-z]\w*)(?: +-\w(?: ?\d+)?)*|![^=]|\?|[\w.]+\?\??$)(.*)`)
-})
+var command = text.Pattern(`^(\s*)([\w, ]+=\s*)?(?:%%?([A-Za-z]\w*)(?: +-\w(?: ?\d+)?)*|![^=]|\?|[\w.]+\?\??$)(.*)`)
 
 func addCell(code *embedded.Code, pieces []hujson.Value) {
 	continued := false // a command's line ended in a backslash
 	for _, piece := range pieces {
-		for line := range strings.Lines(text(piece)) {
+		for line := range strings.Lines(stringOf(piece)) {
 			line = strings.TrimRight(line, "\r\n")
 			if continued {
 				continued = strings.HasSuffix(line, `\`)
