@@ -10,8 +10,6 @@ import (
 // maxTests bounds what is kept of a command that prints without end.
 const maxTests = 500_000
 
-var colours = text.Pattern(`\x1b\[[0-9;?]*[A-Za-z]`)
-
 // An Output finds a report in what a command prints: that of go test or cargo
 // test, TAP, or a runner's closing counts.
 type Output struct {
@@ -35,9 +33,7 @@ func (o *Output) Add(line string) {
 	if len(o.golang.tests)+len(o.golang.named)+len(o.cargo.report.Tests)+len(o.cargo.tests)+len(o.tap.tests) > maxTests {
 		return
 	}
-	if strings.Contains(line, "\x1b") {
-		line = colours().ReplaceAllString(line, "")
-	}
+	line = text.Plain(line)
 	line = strings.TrimSuffix(line, "\r")
 	if !o.golang.add(line) && !o.cargo.add(line) && !o.tap.add(line) {
 		o.summaries.add(line)

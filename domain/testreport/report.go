@@ -157,7 +157,7 @@ func excerpt(test Test) string {
 	if !test.Failing() {
 		return ""
 	}
-	output := strings.Trim(colours().ReplaceAllString(test.Output, ""), "\r\n")
+	output := strings.Trim(text.Plain(test.Output), "\r\n")
 	if len(output) <= maxOutputBytes {
 		return output
 	}

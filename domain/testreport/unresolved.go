@@ -36,7 +36,7 @@ var (
 // Unresolved reports whether a failure says that a file does not compile, or itself names something that does not
 // exist. The same error in code which the file has called is not that.
 func Unresolved(output, file, content string) bool {
-	traces := chained().Split(strings.ReplaceAll(colours().ReplaceAllString(output, ""), "\r", ""), -1)
+	traces := chained().Split(strings.ReplaceAll(text.Plain(output), "\r", ""), -1)
 	output = traces[len(traces)-1]
 	lines := unresolved().FindAllStringIndex(output, -1)
 	if len(lines) == 0 {
